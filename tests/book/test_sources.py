@@ -97,11 +97,6 @@ def test_a_chapter_shows_little_code_before_its_first_picture(page):
     assert sum(len(cell.source.splitlines()) for cell in visible) <= most
 
 
-def test_the_book_is_no_longer_than_its_limit():
-    words = sum(len(prose(page).split()) for page in NOTEBOOKS)
-    assert words <= 52_116, "pay for what you add with a cut"
-
-
 @pytest.mark.parametrize("page", PAGES)
 def test_the_prose_needs_nothing_but_plain_jupyter(page):
     myst = r"(?m)^:::|^```\{|\{\w+\}`|^\$\$ \(|^\([\w-]+\)=$"

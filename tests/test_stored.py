@@ -76,8 +76,8 @@ def test_a_file_loads_whole_and_saves_again(path, tmp_path):
 def test_every_public_class_of_the_last_release_is_among_them():
     for package in committee, hebbian, recycled:
         classes = {name for name in package.__all__ if isinstance(getattr(package, name), type)}
-        stored = {name.split(".")[1] for name in PICKLES["0.3"] if package.__name__[4:] in name}
-        assert classes - stored <= {"StepSimulation"}
+        stored = {name.split(".")[1] for name in PICKLES["0.4"] if package.__name__[4:] in name}
+        assert classes <= stored
 
 
 def test_each_loads_in_a_process_that_has_imported_nothing_of_lib():
@@ -88,17 +88,17 @@ from pathlib import Path
 def forget():
     for name in [name for name in sys.modules if name.split(".")[0] == "lib"]:
         del sys.modules[name]
-for path in sys.argv[1:4]:
+for path in filter(lambda path: path.endswith(".pickle"), sys.argv[1:]):
     for stored, _ in pickle.loads(Path(path).read_bytes()).values():
         forget()
         print(type(pickle.loads(stored)).__name__)
-for path in sys.argv[4:]:
+for path in filter(lambda path: path.endswith(".nc"), sys.argv[1:]):
     forget()
     print(type(__import__("lib").load(path)).__name__)
 """
     paths = FOLDER / "released.pickle", *FOLDER.glob("*/objects.pickle"), *FILES
     names = subprocess.check_output([sys.executable, "-c", program, *paths]).split()
-    assert len(names) == len(STORED) + sum(map(len, PICKLES.values())) + 12
+    assert len(names) == len(STORED) + sum(map(len, PICKLES.values())) + 22
 
 
 @pytest.mark.parametrize("kind", ["committee.Trajectory", "committee.Simulation"])

@@ -17,6 +17,12 @@ os.environ.update(
 SHARING = {"PYTHONSTARTUP": str(Path(__file__).parent / "tests/book/shared_results.py")}
 
 
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption(
+        "--thorough", action="store_true", help="try the laws on a hundred times as many problems"
+    )
+
+
 def pytest_configure(config: pytest.Config) -> None:
     """Make a folder that lasts as long as this session. Its workers inherit the name."""
     if not hasattr(config, "workerinput"):

@@ -6,5 +6,5 @@ formulas as printed and the claims checked against them, and ``lib.display`` the
 
 from lib._storage import load, save
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["save", "load"]

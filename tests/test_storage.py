@@ -153,7 +153,7 @@ def test_a_changed_number_is_noticed(saved):
     [
         (lambda data: data.drop_attrs(), "h5netcdf", "not from lib.save"),
         (lambda data: data.drop_attrs(), "scipy", "not from lib.save"),
-        (lambda data: data.assign_attrs(unrealizable_format=4), "h5netcdf", "format 4.*upgrade"),
+        (lambda data: data.assign_attrs(unrealizable_format=5), "h5netcdf", "format 5.*upgrade"),
         (lambda data: data.drop_vars("R"), "h5netcdf", "changed since"),
         (lambda data: data.isel(run=0), "h5netcdf", "changed since"),
         (lambda data: data.transpose(), "h5netcdf", "changed since"),

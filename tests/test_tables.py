@@ -134,6 +134,6 @@ def test_the_memory_limit_stays_below_a_hubs(monkeypatch):
     monkeypatch.setenv("MEM_LIMIT", "2000000000")
     with pytest.raises(ValueError, match="above the limit of 1.5 GB"):
         large()
-    monkeypatch.setenv("MEM_LIMIT", "2G")
-    with pytest.raises(ValueError, match="MEM_LIMIT must be a whole number of bytes"):
-        large()
+    for no_limit in "2048M", "0", "", "-1", "²":
+        monkeypatch.setenv("MEM_LIMIT", no_limit)
+        assert large().R.shape == (2, 5000)

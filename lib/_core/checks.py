@@ -136,9 +136,9 @@ def times(name: str, value: Any, *, allow_inf: bool = False) -> Array:
 def within_memory(what: str, size: float, remedy: str) -> None:
     """Refuse work that would need too much memory; `size` is in bytes."""
     # JupyterHub, and so Binder, kills a kernel at MEM_LIMIT. Python itself needs a part of that.
-    if (stated := os.environ.get("MEM_LIMIT", "")) and not stated.isdigit():
-        raise ValueError(f"MEM_LIMIT must be a whole number of bytes, not {stated!r:.60}")
-    limit = min(MAX_BYTES, 0.75 * float(stated or math.inf))
+    # Some hubs set it to 0 or to text, which states no limit in bytes.
+    stated = os.environ.get("MEM_LIMIT", "")
+    limit = min(MAX_BYTES, 0.75 * (stated.isdecimal() and float(stated) or math.inf))
     if size > limit:
         raise ValueError(
             f"{what} would need {size / 1e9:.3g} GB, above the limit of {limit / 1e9:.3g} GB: "

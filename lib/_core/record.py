@@ -12,7 +12,7 @@ from lib._core.settings import Settings
 if TYPE_CHECKING:
     import xarray
 
-FORMAT = 3
+FORMAT = 4
 # An array among the settings is a variable whose name starts so.
 SETTING = "settings_"
 

@@ -8,7 +8,7 @@ from itertools import combinations
 from numbers import Real
 from typing import Any
 
-import narwhals as nw
+import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
@@ -56,7 +56,7 @@ def _from_column(name: str, column: nw.Series, categories: bool) -> NDArray:
     if kind in (nw.Categorical, nw.Enum) and not categories:
         raise _not_numbers(name, column.name, "categories")
     if kind.is_temporal() or kind.is_nested():
-        raise _not_numbers(name, column.name, f"{kind.base_type().__name__.lower()} values")
+        raise _not_numbers(name, column.name, f"{type(kind).__name__.lower()} values")
     values = column.to_numpy()
     plain = values.dtype.kind in "biufc"
     return values if plain else _from_objects(name, column.name, values.astype(object))

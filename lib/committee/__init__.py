@@ -4,7 +4,7 @@ import sys
 
 from lib.committee._activation import Activation
 from lib.committee._analysis.control import optimal_schedule
-from lib.committee._analysis.largest_rate import eta_max
+from lib.committee._analysis.eta_max import eta_max
 from lib.committee._analysis.minimize import minimize_error
 from lib.committee._analysis.stability import Jacobian, jacobian
 from lib.committee._analysis.stationary import stationary_state

@@ -6,7 +6,8 @@ import numpy as np
 
 from lib._core import checks
 from lib._core.checks import Array
-from lib.committee._state import bounded, covariance, same_overlaps
+from lib.committee._range import overlaps
+from lib.committee._state import covariance, same_overlaps
 
 MAX_BANDS = 64
 
@@ -22,6 +23,14 @@ class Bands(NamedTuple):
     def shares(self) -> Array:
         """Each band's part of the overlaps of vectors that are spread evenly, fλ/Σfλ."""
         return self.fractions * self.variances / (self.fractions @ self.variances)
+
+
+def clean_eigenvalues(value: Any, N: float) -> Array:
+    """Return the eigenvalues of a covariance of N inputs. Those that are zero may be left out."""
+    eigenvalues = checks.array("input_eigenvalues", value, low=0, high=1e8)
+    if eigenvalues.ndim != 1 or len(eigenvalues) > N or not eigenvalues.any():
+        raise ValueError("input_eigenvalues must list at most N variances, not all of them zero")
+    return eigenvalues
 
 
 def clean_bands(M: int, T: Array | None, variances: Any, fractions: Any, teachers: Any) -> dict:
@@ -47,9 +56,9 @@ def clean_bands(M: int, T: Array | None, variances: Any, fractions: Any, teacher
     clean = {"input_variances": variances, "input_fractions": fractions}
     if teachers is None:
         return clean
-    given = bounded("teacher_bands", teachers, (len(variances), M, M))
+    given = overlaps("teacher_bands", teachers, (len(variances), M, M))
     teachers = [covariance(f"teacher_bands[{band}]", part) for band, part in enumerate(given)]
-    total = bounded("the sum of teacher_bands", sum(teachers))
+    total = overlaps("the sum of teacher_bands", sum(teachers))
     if T is not None and not same_overlaps(T, total):
         raise ValueError("teacher_bands must add up to T: leave T out, or pass T=None")
-    return clean | {"teacher_bands": bounded("teacher_bands", teachers), "T": total}
+    return clean | {"teacher_bands": overlaps("teacher_bands", teachers), "T": total}

@@ -7,7 +7,9 @@ from numpy.typing import NDArray
 
 from lib._core import checks, tables
 from lib._core.checks import Array
-from lib.committee._model import Model, origin
+from lib.committee._model import Model
+from lib.committee._pairing import origin
+from lib.committee._range import overlaps
 from lib.committee._state import State
 
 
@@ -75,8 +77,10 @@ def in_bands(
     K, N = model.K, weights.shape[1]
     W = weights @ directions * np.sqrt(variances)
     # Each direction's part of the overlaps. None is taken for zero, so that each can be a weight.
-    shares = np.sum(W**2, axis=0) + 1e-12 * variances
+    shares = np.sum(W**2, axis=0)
+    shares += 1e-12 * (shares.sum() or 1) * variances / variances.sum()
     starts = _band_starts(variances, shares, count)
+    overlaps("the fields' variances", np.vecdot(W, W))
     C = np.array([part @ part.T for part in np.split(W, starts[1:], axis=1)])
     # A band learns at the mean variance of what there is to learn in it, above all the miss Σ s h.
     s = np.append(-model.student_weights, model.teacher_weights)
@@ -92,6 +96,7 @@ def in_bands(
         input_variances=np.maximum(rates, 1e-8),
         input_fractions=fractions,
         teacher_bands=C[:, K:, K:],
+        input_eigenvalues=variances if model.N == N else None,
     )
     Q, R = np.split(C[:, :K].sum(axis=0), [K], axis=1)
     return model, State(Q, R, bands=C[:, :K], **origin(model))

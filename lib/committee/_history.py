@@ -7,7 +7,7 @@ import numpy as np
 from lib._core import checks
 from lib._core.checks import Array
 from lib._core.record import Record
-from lib.committee._model import origin
+from lib.committee._pairing import origin
 from lib.committee._state import State
 
 

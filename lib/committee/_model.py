@@ -15,16 +15,9 @@ from lib._core.result import brief, same_fields
 from lib._core.settings import storable
 from lib.committee._activation import Activation, check_activation, shape_of
 from lib.committee._activation.shape import Shape
-from lib.committee._bands import Bands, clean_bands
-from lib.committee._state import (
-    MAX_OVERLAP,
-    State,
-    bounded,
-    covariance,
-    joint,
-    same_overlaps,
-    semidefinite,
-)
+from lib.committee._bands import Bands, clean_bands, clean_eigenvalues
+from lib.committee._range import MAX_OVERLAP, bounded
+from lib.committee._state import covariance
 
 
 @storable("committee.Model")
@@ -67,7 +60,11 @@ class Model:
         that are spread evenly over the inputs.
     N : int or inf
         How many inputs the real network has, which `from_weights` fills in. The theory is the same
-        for any N, but refuses a rate at which one step of that network is not small.
+        for any N, but refuses a rate at which one step of that network is not small. A simulation
+        refuses another N.
+    input_eigenvalues : array_like, optional
+        The eigenvalues of that network's input covariance, which `from_weights` fills in. They,
+        and not the bands that group them, then decide whether a step is small.
 
     Notes
     -----
@@ -97,6 +94,7 @@ class Model:
     input_fractions: ArrayLike | None = None
     teacher_bands: ArrayLike | None = None
     N: float = math.inf
+    input_eigenvalues: ArrayLike | None = None
 
     def __post_init__(self) -> None:
         K = checks.integer("K", self.K, low=1, high=1e9)
@@ -112,6 +110,8 @@ class Model:
         }
         N = checks.number("N", self.N, low=1, allow_inf=True)
         clean["N"] = math.inf if math.isinf(N) else checks.integer("N", N, low=1)
+        if self.input_eigenvalues is not None:
+            clean["input_eigenvalues"] = clean_eigenvalues(self.input_eigenvalues, N)
         if self.T is not None:
             clean["T"] = covariance("T", self.T, (M, M))
         for name, size in [("v", K), ("w", M)]:
@@ -188,11 +188,6 @@ def shapes(model: Model) -> tuple[Shape, Shape]:
     return shape_of(model.activation), shape_of(model.teacher_activation or model.activation)
 
 
-def loudness(model: Model, v: Array) -> float:
-    """Return Σv² + Σw², the scale against which an error counts as small."""
-    return float(v @ v + model.teacher_weights @ model.teacher_weights) or 1.0
-
-
 def input_bands(model: Model) -> Bands:
     """Return the model's bands. Inputs that are all alike make one."""
     if model.input_variances is None:
@@ -207,6 +202,11 @@ def input_bands(model: Model) -> Bands:
 
 def band_sizes(model: Model, N: int, least: int) -> Array:
     """Return how many of N inputs each band has. Any that are left over never vary."""
+    if model.N not in (N, math.inf):
+        raise ValueError(
+            f"N must be the model's own, {model.N}, not {N}: for a network of another size, pass "
+            "N=np.inf to from_weights or dataclasses.replace"
+        )
     fractions = input_bands(model).fractions
     sizes = np.diff(np.rint(N * fractions.cumsum()), prepend=0)
     if sizes.min() < least:
@@ -214,8 +214,8 @@ def band_sizes(model: Model, N: int, least: int) -> Array:
         remedy = f"raise it to {enough}, or use fewer bands"
         if math.isfinite(model.N):
             remedy = (
-                f"{enough} would do, but is another network. To train your own network of "
-                f"{model.N} inputs, use recycled.train"
+                f"{enough} would do, for a model with N=np.inf, but is another network. To train "
+                f"your own network of {model.N} inputs, use recycled.train"
             )
         raise ValueError(
             f"N must give each band at least {least} inputs, not {sizes.min():.0f}: {remedy}"
@@ -233,85 +233,3 @@ def check_model(model: Model) -> None:
         80 * (model.K + model.M) ** 2 * bands,
         "use fewer units, or the functions that rest on the ansatz",
     )
-
-
-def origin(model: Model) -> dict[str, Any]:
-    """Return what a state that was reached under this model remembers of it."""
-    T, inputs = model.teacher_overlaps, input_bands(model)
-    if model.input_variances is None:
-        return {"T": T, "white": True}
-    return {"T": T, "teacher_bands": inputs.T, "input_variances": inputs.variances}
-
-
-def _check_origin(model: Model, inputs: Bands, state: State, name: str) -> None:
-    """Refuse a state whose overlaps were taken with other teachers, or over other inputs."""
-    bare = f"or State({name}.Q, {name}.R, {name}.v) to use these overlaps as they are"
-    if state.white and (inputs.variances != 1).any():
-        raise ValueError(
-            f"{name} assumes white inputs, but the model has input_variances: use "
-            f"committee.from_weights(J, B, covariance=S), {bare}"
-        )
-    if state.T is not None and not same_overlaps(state.T, model.teacher_overlaps):
-        raise ValueError(
-            f"{name} has teachers with other overlaps than the model's: pass T={name}.T to the "
-            f"Model, {bare}"
-        )
-    if state.bands is not None and len(state.bands) != len(inputs.T):
-        raise ValueError(
-            f"{name} has {len(state.bands)} bands, but the model's inputs have {len(inputs.T)}: "
-            f"pass the model that it came from, {bare}"
-        )
-    if state.teacher_bands is not None and not same_overlaps(state.teacher_bands, inputs.T):
-        raise ValueError(
-            f"{name} has teachers that are spread otherwise over the bands than the model's: pass "
-            f"the model that it came from, {bare}"
-        )
-    if state.input_variances is not None and not np.allclose(
-        state.input_variances, inputs.variances, rtol=1e-5, atol=0
-    ):
-        raise ValueError(
-            f"{name} is from inputs of other variances than the model's: pass the model that it "
-            f"came from, {bare}"
-        )
-
-
-def _spread(model: Model, inputs: Bands, state: State) -> Array:
-    """Return each band's [Q, R], for students whose part outside the teachers' span is even."""
-    rows, shares = np.concatenate([state.Q, state.R], axis=1), inputs.shares[:, None, None]
-    if model.teacher_bands is None:
-        return shares * rows
-    # The part inside the span is a mixture of the teachers, and is spread as they are.
-    T = model.teacher_overlaps
-    mixture = state.R @ np.linalg.pinv(T, hermitian=True)
-    uneven = mixture @ (inputs.T - shares * T)
-    return shares * rows + np.concatenate([uneven @ mixture.T, uneven], axis=2)
-
-
-def unpack(model: Model, state: State, name: str = "state") -> tuple[Array, Array]:
-    """Return each band's [Q, R], and v, once the state is known to be possible for the model."""
-    check_model(model)
-    checks.instance(name, state, State)
-    if state.R.shape != (model.K, model.M):
-        raise ValueError(f"{name}.R must have shape {(model.K, model.M)}, not {state.R.shape}")
-    inputs = input_bands(model)
-    _check_origin(model, inputs, state, name)
-    bands = _spread(model, inputs, state) if state.bands is None else state.bands
-    if not possible(inputs, bands):
-        raise ValueError(
-            f"no vectors have the overlaps in {name}: Q − R T⁻¹ Rᵀ must be positive "
-            "semidefinite, so raise Q or lower R"
-        )
-    return bands, model.student_weights if state.v is None else state.v
-
-
-def possible(inputs: Bands, bands: Array) -> bool:
-    """Say whether some vectors have these overlaps, in every band, with its teachers."""
-    K = bands.shape[1]
-    return all(map(semidefinite, joint(bands[..., :K], bands[..., K:], inputs.T)))
-
-
-def split(model: Model, bands: Array) -> tuple[Array, Array, Array | None]:
-    """Return Q, R and the bands as a result holds them: None if the inputs are all alike."""
-    rows = bands.sum(axis=-3)
-    Q, R = rows[..., : model.K], rows[..., model.K :]
-    return Q, R, None if model.input_variances is None else bands

@@ -8,7 +8,8 @@ import numpy as np
 
 from lib._core import checks
 from lib._core.checks import Array
-from lib.committee._model import Model, band_sizes, check_model, input_bands, split
+from lib.committee._model import Model, band_sizes, check_model, input_bands
+from lib.committee._pairing import split
 from lib.committee._schedule import Rate
 from lib.committee._schedule.reader import RateReader, unbounded
 from lib.committee._state import State, triangular_factor

@@ -13,20 +13,15 @@ from lib._core import checks, tables
 from lib._core.checks import Array
 from lib._core.result import Result, same_fields
 from lib._core.settings import storable
+from lib.committee._range import bounded, overlaps
 
 # Loose enough for float32 input that lies on the boundary, such as Q = RRᵀ.
 _ROUNDING = 1e-6
-MAX_OVERLAP = 1e8
-DIVERGED = "the weights diverged, taking an overlap past 1e8: lower eta or eta_v, or stop earlier"
-
-
-def bounded(name: str, value: ArrayLike, shape: tuple[int, ...] | None = None) -> Array:
-    return checks.array(name, value, shape=shape, low=-MAX_OVERLAP, high=MAX_OVERLAP)
 
 
 def covariance(name: str, value: ArrayLike, shape: tuple[int, int] | None = None) -> Array:
     """Return `value` as an exactly symmetric matrix that some vectors have as their overlaps."""
-    matrix = bounded(name, value, shape)
+    matrix = overlaps(name, value, shape)
     if matrix.ndim != 2 or not 0 < len(matrix) == matrix.shape[1]:
         raise ValueError(f"{name} must be a square matrix, but its shape is {matrix.shape}")
     if np.abs(matrix - matrix.T).max() > _ROUNDING * np.abs(matrix).max():
@@ -36,12 +31,13 @@ def covariance(name: str, value: ArrayLike, shape: tuple[int, int] | None = None
     return checks.array(name, (matrix + matrix.T) / 2)
 
 
-def semidefinite(matrix: Array) -> bool:
-    """Say whether some vectors have these overlaps, up to rounding."""
+def semidefinite(matrix: Array, unit: float = 1) -> bool:
+    """Say whether some vectors have these overlaps, up to rounding in that `unit`."""
     # Each vector has its own allowance, so that a long one cannot hide a fault among short ones.
     # The floor is the integrator's error. The ceiling keeps every arcsine's argument below 1.
     padded = matrix.copy()
-    padded.flat[:: len(matrix) + 1] += np.minimum(1e-9 + _ROUNDING * abs(matrix.diagonal()), 0.5)
+    allowance = 1e-9 * unit + _ROUNDING * abs(matrix.diagonal())
+    padded.flat[:: len(matrix) + 1] += np.minimum(allowance, 0.5 * max(1, unit))
     return dpotrf(padded)[1] == 0
 
 
@@ -112,7 +108,7 @@ class State(Result):
     white : bool
         True if those inputs all have variance 1.
     alpha : float, optional
-        The time at which a run reached this state. `integrate` and `simulate` go on from there.
+        The time at which a run reached this state. Further training goes on from there.
 
     Examples
     --------
@@ -145,7 +141,7 @@ class State(Result):
         alpha: ArrayLike | None = None,
         input_variances: ArrayLike | None = None,
     ) -> None:
-        Q, R = covariance("Q", Q), bounded("R", R)
+        Q, R = covariance("Q", Q), overlaps("R", R)
         if R.ndim != 2 or len(R) != len(Q) or R.size == 0:
             raise ValueError(f"R must have shape ({len(Q)}, M), but its shape is {R.shape}")
         K, M = R.shape
@@ -178,12 +174,13 @@ class State(Result):
         The inputs are white. The model needs these teachers' overlaps: pass it ``T=state.T``.
         """
         tables.same_columns({"J": J, "B": B})
-        J, B = bounded("J", J), bounded("B", B)
+        J, B = checks.array("J", J), checks.array("B", B)
         if J.ndim != 2 or B.ndim != 2 or J.shape[1] != B.shape[1]:
             raise ValueError(
                 f"J and B must have shapes (K, N) and (M, N), not {J.shape} and {B.shape}"
             )
         checks.within_memory("the overlaps", 8 * (len(J) + len(B)) ** 2, "put one unit in each row")
+        overlaps("the squared lengths of J and B", np.append(np.vecdot(J, J), np.vecdot(B, B)))
         return cls(J @ J.T, J @ B.T, v, T=B @ B.T, white=True)
 
     @classmethod
@@ -194,7 +191,7 @@ class State(Result):
 
         T is the teachers' overlaps. None stands for the identity.
         """
-        R = bounded("R", R)
+        R = overlaps("R", R)
         if R.ndim != 2 or R.size == 0:
             raise ValueError(f"R must have shape (K, M), but its shape is {R.shape}")
         checks.within_memory("Q", 8 * len(R) ** 2, "put one student in each row of R")

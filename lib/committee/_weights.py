@@ -6,36 +6,21 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from lib._core import checks, tables
 from lib._core.checks import Array
 from lib.committee._bands import MAX_BANDS
 from lib.committee._covariance import in_bands, second_moments, spectrum
+from lib.committee._linear_fit import linear_fit
 from lib.committee._model import Model, check_model, shapes
 from lib.committee._state import State
 
 
-def _linear_fit(
-    rows: NDArray, labels: Array, variances: Array, directions: Array
-) -> tuple[Array, float]:
-    """Return the least-squares weights, and the deviation that they would leave on new rows."""
-    p, fitted = len(rows), len(variances)
-    if p <= fitted:
-        raise ValueError(
-            f"inputs must have more rows than the {fitted} weights of a linear fit, or nothing is "
-            "left to show the noise: use more rows or fewer columns"
-        )
-    moments = sum(labels[first : first + len(b)] @ b for first, b in tables.blocks(rows)) / p
-    weights = directions @ (moments @ directions / variances)
-    fit = np.concatenate([block @ weights for _, block in tables.blocks(rows)])
-    return weights, float(np.sqrt(np.sum((labels - fit) ** 2) / (p - fitted)))
-
-
 def _model(students: Array, M: int, options: dict[str, Any], **known: Any) -> Model:
     """Return a model with the user's `options`, which may not touch what the data decide."""
-    decided = {"T", "input_variances", "input_fractions", "teacher_bands", *known}
-    if taken := options.keys() & decided:
+    decided = {"T", "input_variances", "input_fractions", "input_eigenvalues", "teacher_bands"}
+    if taken := options.keys() & {*decided, *known}:
         raise TypeError(f"{min(taken)} follows from the weights and the data: leave it out")
     if students.ndim != 2:
         raise ValueError(f"J must have shape (K, N), not {students.shape}")
@@ -103,8 +88,9 @@ def from_weights(
     tables.same_columns({"inputs": inputs, "covariance": covariance, "J": J, "B": B})
     students = tables.read_weights("J", J, None if rows is None else rows.shape[1])
     teachers = tables.read_weights("B", B, students.shape[-1])
-    model, white = _model(students, len(teachers), options), State.from_weights(students, teachers)
+    model = _model(students, len(teachers), options)
     if rows is None:
+        white = State.from_weights(students, teachers)
         return replace(model, T=white.T), white
     S = rows if inputs is None else second_moments(rows)
     return in_bands(model, np.vstack([students, teachers]), *spectrum(name, S), count)
@@ -124,9 +110,10 @@ def from_labels(
     ----------
     J : array_like of shape (K, N)
     inputs, labels : array_like of shapes (p, N) and (p,)
-        The training rows, held in any way that `recycled.train` takes, and more of them than the
-        fit has weights. The inputs must have a mean of zero, up to sampling noise. So must the
-        labels, unless the activation is odd, like erf, so that the student cannot learn a mean.
+        The training rows, held in any way that `recycled.train` takes. There must be half as many
+        again as there are independent columns, and at least ten more. The inputs must have a mean
+        of zero, up to sampling noise. So must the labels, unless the activation is odd, like erf,
+        so that the student cannot learn a mean. The labels' root mean square is at most 10⁴.
     bands : int
         As in `from_weights`.
     **options
@@ -134,7 +121,11 @@ def from_labels(
 
     Notes
     -----
-    With r fitted weights, the noise's variance is the residual sum of squares over p − r.
+    With r fitted weights, the noise's variance σ² is the residual sum of squares over p − r. The
+    fit has absorbed some noise too, which adds σ²r/p to its variance, so the teacher is shrunk to
+    take that off. A student at zero is then predicted half the mean squared label, as it should
+    be. A row that is repeated with its label counts once in p. The limits page says how good the
+    prediction is from few rows.
 
     Examples
     --------
@@ -153,7 +144,7 @@ def from_labels(
     tables.same_columns({"inputs": inputs, "J": J})
     students = tables.read_weights("J", J, rows.shape[1])
     variances, directions = spectrum("inputs", second_moments(rows))
-    teacher, noise = _linear_fit(rows, values, variances, directions)
+    teacher, noise = linear_fit(rows, values, variances, directions)
     model = _model(students, 1, options, noise=noise, teacher_activation="linear", w=None)
     # Five standard errors are beyond what sampling would leave of a mean of zero.
     if shapes(model)[0].parity != -1 and len(values) * values.mean() ** 2 > 25 * values.var():

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from lib._core.checks import Array
-from lib.committee._simulation.setup import Setup, check_range
+from lib.committee._simulation.setup import Setup
 from lib.hebbian._model import start_across
 from lib.hebbian._wedge import error_at_angle, wedge
 from lib.recycled._tasks import Committee, Perceptron, rate_readers, rule_on_arrays
@@ -16,6 +16,8 @@ from lib.recycled._tasks import Committee, Perceptron, rate_readers, rule_on_arr
 class PerceptronLearner:
     # The share of a field's variance that the theory does not resolve.
     jitter = 1e-13
+    # The size against which an error counts as small.
+    unit = 1.0
 
     def __init__(self, task: Perceptron, t: Array) -> None:
         self.model, self.rule, self._delta = task.model, task.rule, rule_on_arrays(task.rule)
@@ -68,14 +70,13 @@ class CommitteeLearner:
     # With less, rounding spoils the theory of students that are nearly alike.
     jitter = 1e-7
 
-    check_range = staticmethod(check_range)
-
     def __init__(self, task: Committee, t: Array) -> None:
         self.model, self.setup = model, setup = task.model, Setup.of(task.model, task.start)
         self.K, self.M, self.v, self.twins = model.K, model.M, setup.v, setup.twins
         self.alpha, self.decay, self.factors = task.alpha, model.weight_decay, setup.factors
         (self.eta, self.eta_v), self.order = rate_readers(task.eta, task.eta_v, t), task.order
         self.sizes, self.labels, self.generalization_error = setup.sizes, setup.labels, setup.errors
+        self.unit, self.check_range = setup.unit, setup.range.check
 
     def _miss(self, x: Array, labels: Array, v: Array) -> Array:
         return labels - self.setup.student.g(x) @ v
@@ -88,7 +89,7 @@ class CommitteeLearner:
 
     def speed(self) -> float:
         """Return η Σ v² ⟨g′²⟩, the rate at which a miss is corrected."""
-        return self.eta.top * float(self.v @ self.v) * self.setup.steepness()
+        return self.eta.top * self.setup.gain()
 
 
 Learner = PerceptronLearner | CommitteeLearner

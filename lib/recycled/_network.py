@@ -40,8 +40,9 @@ class _PerceptronTrainer(Trainer):
 def _trainer(learner: Learner, J: Array, v: Array, sizes: Array) -> Trainer:
     if isinstance(learner, PerceptronLearner):
         return _PerceptronTrainer(J, learner.eta, learner.decay, learner)
-    gains = per_input(learner.setup.inputs.variances, sizes, J.shape[1])
-    return Descent(J, learner.eta, learner.decay, v, learner.eta_v, learner.model.activation, gains)
+    setup, activation = learner.setup, learner.model.activation
+    gains = per_input(setup.inputs.variances, sizes, J.shape[1])
+    return Descent(J, learner.eta, learner.decay, v, learner.eta_v, activation, setup.range, gains)
 
 
 def _signs(count: int, N: int, rng: Generator) -> NDArray[np.int8]:

@@ -12,9 +12,9 @@ from lib import committee
 from lib._core.checks import Array
 from lib._core.ensemble import Report
 from lib.committee._schedule.reader import RateReader
-from lib.committee._simulation.trainer import Descent, Order
+from lib.committee._simulation.trainer import Descent, Order, Range
 
-_DIVERGED = "the weights diverged: scale the inputs to a variance near 1, or lower eta or eta_v"
+_REMEDY = "scale the inputs to a variance near 1, or lower eta or eta_v"
 
 
 @dataclass(frozen=True)
@@ -32,9 +32,10 @@ class OwnRows:
     def __call__(self, rngs: Sequence[Generator], report: Report) -> list[Array]:
         """Return the final J and v, and the error on each set at each time."""
         J, v, model, errors = self.J.copy(), self.v.copy(), self.model, []
-        trainer = Descent(
-            J, self.eta, model.weight_decay, v, self.eta_v, model.activation, diverged=_DIVERGED
-        )
+        # Labels come in any units, and the weights that fit them are as large.
+        size = max(1, np.mean(self.sets[0][1] ** 2), np.vecdot(J, J).max())
+        allowed = Range(Range().limit * size, _REMEDY)
+        trainer = Descent(J, self.eta, model.weight_decay, v, self.eta_v, model.activation, allowed)
         lessons = trainer.visits(*self.sets[0], self.order, rngs[0])
         for done in trainer.train(lessons, self.ends, report):
             pause = partial(report, done / max(self.ends[-1], 1))
@@ -42,5 +43,5 @@ class OwnRows:
                 [trainer.error(trainer.fields(rows, pause), labels) for rows, labels in self.sets]
             )
         if not np.isfinite(errors).all():
-            raise OverflowError(_DIVERGED)
+            raise allowed.error()
         return [array[None] for array in (J, v, *np.transpose(errors))]

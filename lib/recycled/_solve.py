@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike, NDArray
 from lib._core import checks
 from lib._core.checks import Array
 from lib._core.ensemble import run_ensemble, workers
-from lib.committee._simulation.setup import check_white
 from lib.recycled._learners import CommitteeLearner, Learner, learner_for
 from lib.recycled._results import Solution
 from lib.recycled._tasks import Committee, Perceptron
@@ -82,7 +81,8 @@ def _check_batches(
     together = learner.generalization_error(
         Q.mean(axis=0), R.mean(axis=0), np.tile(learner.v, (len(t), 1))
     )
-    allowed = 0.01 * max(1, math.sqrt(_SAMPLES / learner.K / samples)) * together + _RESOLVED
+    allowed = 0.01 * max(1, math.sqrt(_SAMPLES / learner.K / samples)) * together
+    allowed += _RESOLVED * learner.unit
     if (apart := abs(error.mean(axis=0) - together) > allowed).any():
         raise RuntimeError(
             f"by t={t[apart][0]:g} the sampling's own noise has ended a plateau: start the units "
@@ -115,19 +115,19 @@ def _solved(learner: Learner, t: Array, samples: int, dt: float, seed: Any) -> d
 
 
 def _settled(
-    solved: Callable[[float], dict[str, Array]], dt: float, names: Sequence[str]
+    solved: Callable[[float], dict[str, Array]], dt: float, names: Sequence[str], resolved: float
 ) -> tuple[dict[str, Array], float]:
     """Return a solution whose errors of these `names` have settled, and its time step."""
     found = solved(dt)
     # What a correction leaves is of the order of its square.
-    if all((found[f"{n}_step"] < 0.1 * found[f"{n}_error"] + 10 * _RESOLVED).all() for n in names):
+    if all((found[f"{n}_step"] < 0.1 * found[f"{n}_error"] + 10 * resolved).all() for n in names):
         return found, dt
     rough = solved(2 * dt)
     # What remains falls as the square of the step, so it is a third of the last change.
     while any(
         (
             abs(found[f"{n}_error"] - rough[f"{n}_error"]) / 3
-            > 0.01 * found[f"{n}_error"] + found[f"{n}_sampling"] + _RESOLVED
+            > 0.01 * found[f"{n}_error"] + found[f"{n}_sampling"] + resolved
         ).any()
         for n in names
     ):
@@ -176,8 +176,8 @@ def solve(
     -----
     In the cases that we test, up to t = 20, the defaults give a perceptron's errors to 0.003 and a
     committee's to 2% (its generalization error at α = ∞ to 1%). A committee's errors have an
-    absolute error of 10⁻⁶ besides. The result states its own uncertainty, which is largest for the
-    training error at α ≤ 1.
+    absolute error of 10⁻⁶ besides, in the units that `committee.integrate` describes. The result
+    states its own uncertainty, which is largest for the training error at α ≤ 1.
 
     The work has two parts. Sampling grows as t while t < α, and as t³ once the examples have been
     drawn some tens of times. The kernels that the examples share cost (Kt/dt)³.
@@ -193,7 +193,11 @@ def solve(
     t = checks.times("t", t)
     learner = learner_for(task, t)
     if isinstance(learner, CommitteeLearner):
-        check_white(learner.model, "the theory of a fixed set", "use recycled.simulate")
+        if not learner.setup.white:
+            raise ValueError(
+                "the theory of a fixed set needs input_variances=None and no teacher_bands: use "
+                "recycled.simulate"
+            )
         if learner.eta_v.top > 0:
             raise ValueError("the theory of a fixed set needs eta_v=0: use recycled.simulate")
         learner.setup.check_steps(learner.eta.top)
@@ -212,7 +216,7 @@ def solve(
         errors = (
             ["generalization", "training"] if isinstance(task, Committee) else ["generalization"]
         )
-        found, dt = _settled(solved, dt, errors)
+        found, dt = _settled(solved, dt, errors, _RESOLVED * learner.unit)
     else:
         found = solved(dt)
     # A caller's own generator moves on, so that the next call differs.

@@ -16,6 +16,7 @@ from lib import committee
 from lib.committee._motion import fused
 from tests.benchmarks import hebbian_cases, textbook
 from tests.benchmarks.extensions import activations, control, own_step, wide
+from tests.benchmarks.few_rows import few_rows
 from tests.benchmarks.own_rows import own_rows, small_steps
 from tests.benchmarks.recycled_cases import recycled
 from tests.benchmarks.release import release
@@ -162,6 +163,7 @@ if __name__ == "__main__":
         recycled,
         own_rows,
         small_steps,
+        few_rows,
         own_step,
         release,
     )

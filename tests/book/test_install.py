@@ -87,8 +87,9 @@ def test_on_binder_an_edit_of_lib_takes_effect(project, fresh):
             "display",
         ),
         (["xarray"], [], "test_storage.py"),
+        (["narwhals"], [], "test_tables.py"),
     ],
-    ids=["Colab's kernel", "saving through memory"],
+    ids=["Colab's kernel", "saving through memory", "a user's tables"],
 )
 def test_the_lowest_versions_allowed_will_do(tmp_path, names, others, tests):
     project = (ROOT / "pyproject.toml").read_text()

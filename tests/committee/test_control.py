@@ -8,9 +8,9 @@ import pytest
 from lib import committee
 from lib.committee import Model, State, piecewise_linear
 from lib.committee._analysis import control
-from lib.committee._model import unpack
 from lib.committee._motion.equations import Equations
 from lib.committee._motion.flow import Flow
+from lib.committee._pairing import unpack
 from tests.committee.cases import random_case
 
 MODEL, START = Model(3, 4), State(np.eye(3) / 2, 0.01 * np.eye(3, 4))

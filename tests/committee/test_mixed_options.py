@@ -5,10 +5,10 @@ import pytest
 from scipy.integrate import solve_ivp
 
 from lib import committee
-from lib.committee._model import unpack
 from lib.committee._motion import stages
 from lib.committee._motion.equations import Equations
 from lib.committee._motion.packing import entries, unflatten
+from lib.committee._pairing import unpack
 
 
 def mixed(seed):

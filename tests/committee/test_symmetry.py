@@ -6,9 +6,9 @@ from scipy.linalg import circulant, hadamard
 
 from lib import committee
 from lib.committee import Model, State
-from lib.committee._model import unpack
 from lib.committee._motion.equations import Equations
 from lib.committee._motion.symmetry import symmetric_packing
+from lib.committee._pairing import unpack
 
 
 @pytest.mark.parametrize("w, v", [([1, 1], [1, 1]), ([1, -1], [1, 1]), ([-1, 1], [1, -1])])

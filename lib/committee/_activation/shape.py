@@ -68,6 +68,9 @@ class Shape:
         """
         right, centre, half = self.cells()
         cubics = [self._cubics(f, centre, half, FIT) for f in (self.g, self.slope)]
+        # Far beyond the last cell, a straight line's rounding errors would bend it.
+        for cubic in cubics:
+            cubic[abs(cubic) < 1e-14 * abs(cubic).max(axis=1, keepdims=True)] = 0
         return np.column_stack([np.append(right[:-1], np.inf), centre, 1 / half, *cubics])
 
     def _jumps(self, function: Function) -> bool:

@@ -18,14 +18,15 @@ _STEP = 1e-8
 
 
 def _slopes(flow: Flow, y: Array, eta: float, eta_v: float) -> Array:
-    """Return a row of ∂f/∂y for each entry of y, and then ∂f/∂η."""
-    f, steps = np.empty((len(y) + 3, len(y))), _STEP * (1 + np.abs(y))
-    for point, out in zip([*(y + np.diag(steps)), y], f, strict=False):
+    """Return a row of ∂f/∂y for each entry of y, and then ∂f/∂η, with y and f in their units."""
+    f, steps = np.empty((len(y) + 3, len(y))), _STEP * (1 + np.abs(y) / flow.units)
+    for point, out in zip([*(y + np.diag(steps * flow.units)), y], f, strict=False):
         flow.write(point, eta, eta_v, out)
     # f is quadratic in η, so a central difference of any width is exact.
     width = eta or 1.0
     flow.write(y, eta + width, eta_v, f[-2])
     flow.write(y, eta - width, eta_v, f[-1])
+    f /= flow.units
     return np.vstack([(f[:-3] - f[-3]) / steps[:, None], (f[-2] - f[-1]) / (2 * width)])
 
 
@@ -57,8 +58,8 @@ def error_and_gradient(stages: Stages, knots: Array) -> tuple[float, Array]:
     """Return the final error, and its derivative by the rate at each knot of the schedule."""
     flow, steps = stages.flow, stages.steps()
     end = steps[-1][1][-1]
-    nudges = _STEP * (1 + np.abs(end))
-    errors = flow.errors(np.vstack([end, end + np.diag(nudges)]))
+    nudges = _STEP * (1 + np.abs(end) / flow.units)
+    errors = flow.errors(np.vstack([end, end + np.diag(nudges * flow.units)]))
     adjoint, gradient = (errors[1:] - errors[0]) / nudges, np.zeros(len(knots))
     for alpha, path in reversed(steps):
         adjoint, at_ends = _backwards(stages, alpha, path, adjoint)

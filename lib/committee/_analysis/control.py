@@ -13,17 +13,19 @@ from lib._core import checks
 from lib._core.checks import Array
 from lib._core.progress import progress_bar
 from lib.committee._analysis.adjoint import error_and_gradient
-from lib.committee._model import Model, loudness, unpack
+from lib.committee._model import Model
 from lib.committee._motion.equations import Equations
 from lib.committee._motion.flow import Flow
 from lib.committee._motion.soundness import nudge_matters
 from lib.committee._motion.stages import Stages
 from lib.committee._motion.tolerance import unit_asymmetry
+from lib.committee._pairing import unpack
+from lib.committee._scale import loudness
 from lib.committee._schedule import PiecewiseLinear, Rate, piecewise_linear
 from lib.committee._schedule.reader import RateReader
 from lib.committee._start import start_time
 from lib.committee._state import State
-from lib.committee._step_size import check_steps, largest_rates
+from lib.committee._step_size import check_steps, gain, small_step_limits
 
 MAX_KNOTS, MAX_VARIABLES = 200, 500
 _MOST_TRIALS = 600
@@ -32,7 +34,7 @@ _RESOLVED = 1e-8
 # The slope to aim for and the steepest to accept, as parts of the first guess's.
 _FLAT, _FLAT_ENOUGH = 1e-4, 1e-2
 # Heights to try, as doublings of a natural rate. Only a narrow range may leave a plateau in time.
-_HEIGHTS = np.r_[-12:-2:2, -2 : 4.1 : 1 / 3]
+_HEIGHTS = np.r_[-13:-3:2, -3 : 3.1 : 1 / 3]
 _FURTHER_APART = "a start whose units are further apart, as from random_state(model, N=...)"
 
 
@@ -46,16 +48,26 @@ def _knots(first: float, last: float, knots: int | ArrayLike) -> Array:
     return times
 
 
+def _check_overlaps(bands: Array) -> None:
+    if bands.size > MAX_VARIABLES:
+        most = MAX_VARIABLES // bands[0].size
+        remedy = f"fewer bands, as with bands={most} in from_weights or from_labels"
+        raise ValueError(
+            f"the number of overlaps, K(K + M) in each band, must be at most {MAX_VARIABLES}, not "
+            f"{bands.size}: use {remedy if most else 'fewer units'}"
+        )
+
+
 class _Search:
     """Trial schedules, each given by its rates at the knots. The cost is ln ε_g."""
 
     def __init__(self, flow: Flow, knots: Array, eta_v: Rate) -> None:
         self.flow, self.knots, self.eta_v = flow, knots, RateReader("eta_v", eta_v, knots[0], knots)
-        v = flow.unpack(flow.start)[1]
-        self.floor = _RESOLVED * loudness(flow.equations.model, v)
+        model, (bands, v) = flow.equations.model, flow.unpack(flow.start)
+        self.floor = _RESOLVED * loudness(model, v)
         self.diverged = math.log(self.floor) + 50
-        self.natural = 1 / (v @ v * flow.equations.inputs.variances.max() or 1.0)
-        self.most = largest_rates(flow.equations.model, *flow.unpack(flow.start))[0]
+        self.natural = 1 / (gain(model, bands, v) * flow.equations.inputs.variances.max() or 1.0)
+        self.most = small_step_limits(model, bands, v)[0]
         self.trials: list[tuple[float, float, Array, Array]] = []
 
     def _stages(self, knots: Array, rates: Array) -> Stages:
@@ -100,7 +112,9 @@ class _Search:
         if unit_asymmetry(self.flow, self.flow.start) > 1e-9:
             return
         cost, rates = self._tuned(self._ramp(0.15))
-        if cost < self.diverged and nudge_matters(self._stages(self.knots, rates), 1e-10):
+        if cost < self.diverged and nudge_matters(
+            self._stages(self.knots, rates), 1e-10 * self.flow.units
+        ):
             raise RuntimeError(
                 "rounding decides when this start leaves its plateau, so no schedule can be tuned "
                 f"to it: use {_FURTHER_APART}"
@@ -180,7 +194,7 @@ def optimal_schedule(
     The search tunes the height of a constant, a ramp, a cosine, and constants that end in a ramp,
     each drawn through the knots. From the best it follows gradients of the adjoint equations to a
     local optimum. It ends early if the error falls below what the solver can resolve, which is 10⁻⁸
-    of :math:`\sum v^2 + \sum w^2`.
+    of :math:`\sum v^2 + \sum w^2`, in the units that `integrate` describes.
 
     Examples
     --------
@@ -191,13 +205,14 @@ def optimal_schedule(
     array([1.02, 0.3 , 0.15])
     """
     bands, v = unpack(model, start, "start")
-    checks.number("the number of overlaps", bands.size, high=MAX_VARIABLES)
+    _check_overlaps(bands)
     equations, alpha = Equations(model), checks.times("alpha", alpha)
     times = _knots(start_time([start], alpha, start_alpha, eta_v=eta_v), alpha[-1], knots)
     if equations.averages.sampled:
         raise ValueError(
-            "optimal_schedule needs closed-form averages: activation must be 'erf', 'tanh', "
-            "'relu', 'linear' or 'quadratic', and teacher_activation the same"
+            "optimal_schedule needs closed-form averages: activation must be 'erf', 'relu', "
+            "'linear' or 'quadratic', or 'tanh' with K + M up to 64, and teacher_activation the "
+            "same"
         )
     search = _Search(Flow(equations, bands, v), times, eta_v)
     check_steps(model, bands, v, 0, search.eta_v.top)

@@ -1,5 +1,7 @@
 """The minimum of the generalization error that lies downhill from a state."""
 
+from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,16 +10,21 @@ from scipy import linalg, optimize
 from lib._core import checks
 from lib._core.checks import Array
 from lib.committee._averages.choice import averages_for
-from lib.committee._model import Model, loudness, unpack
+from lib.committee._model import Model
 from lib.committee._motion.equations import Equations
 from lib.committee._motion.velocity import check_size
+from lib.committee._pairing import unpack
+from lib.committee._scale import loudness, overlap_unit
 from lib.committee._state import State
 
 _MAX_STEPS = 10_000
 _ROUNDING = 1e-13
 # The steepest slope to accept at the end, where the outputs' mean square is 1.
 _FLAT = 1e-4
-_SHAKE = 1e-3
+# The size of a shake, in units of a weight.
+_SHAKE = 1e-2
+# So many steps that gain nothing shrink a trust region ten thousandfold.
+_PATIENCE = 8
 
 
 def _coordinates(overlaps: Array, scale: float) -> Array:
@@ -27,13 +34,49 @@ def _coordinates(overlaps: Array, scale: float) -> Array:
     return vectors[:, kept] * np.sqrt(values[kept])
 
 
+def _resolution(model: Model) -> float:
+    """Return the least fall of the error, in its units, that is more than the averages' own."""
+    averages = averages_for(model)
+    return averages.tolerance if averages.sampled else _ROUNDING
+
+
+def _along_valleys(cost: Callable[[Array], tuple[float, Array]], x: Array, flat: float) -> Array:
+    """Go on by Newton's method in a trust region, until the slope is below `flat`.
+
+    A line search stops in a valley that is curved and nearly level. This method does not, and it
+    follows a direction of negative curvature however slight the slope along it.
+    """
+    calls, recent = 0, deque[float](maxlen=_PATIENCE)
+
+    def curvature(x: Array, along: Array) -> Array:
+        nonlocal calls
+        calls, step = calls + 2, 1e-5 / np.linalg.norm(along)
+        return (cost(x + step * along)[1] - cost(x - step * along)[1]) / (2 * step)
+
+    def stop_if_stalled(intermediate_result: optimize.OptimizeResult) -> None:
+        recent.append(intermediate_result.fun)
+        if calls > _MAX_STEPS or (len(recent) == _PATIENCE and recent[0] - recent[-1] < flat / 100):
+            raise StopIteration
+
+    return optimize.minimize(
+        cost,
+        x,
+        jac=True,
+        hessp=curvature,
+        method="trust-ncg",
+        callback=stop_if_stalled,
+        options={"gtol": flat, "initial_trust_radius": _SHAKE},
+    ).x
+
+
 def minimize_error(model: Model, start: State, *, train_v: bool = False) -> State:
     r"""Return the local minimum of the generalization error that lies downhill from `start`.
 
     It solves :math:`\partial\varepsilon_g/\partial J_i = 0` by a truncated Newton method, with no
     ansatz. Learning comes to rest at such a state as its rate goes to zero. But the steps are not
     those of learning, so where there are several minima, `integrate` may reach another. A descent
-    may stop on a saddle, so it is shaken and goes on until it finds nothing lower.
+    may stop on a saddle, so it is shaken, and goes on along any direction that curves downwards,
+    until it finds nothing lower.
 
     Parameters
     ----------
@@ -75,8 +118,7 @@ def minimize_error(model: Model, start: State, *, train_v: bool = False) -> Stat
     error, Q, R, v = _descend(model, start.Q, start.R, v, train_v, shake=0)
     while True:
         lower, *shaken = _descend(model, Q, R, v, train_v, shake=_SHAKE)
-        # A gain within the averages' own accuracy shows no saddle.
-        if lower > error - averages_for(model).tolerance * loudness(model, v):
+        if lower > error - _resolution(model) * loudness(model, v, Q):
             break
         error, (Q, R, v) = lower, shaken
     return State(Q, R, v if train_v else start.v, T=model.teacher_overlaps)
@@ -112,12 +154,12 @@ def _descend(
     )
     check_size(padded)
     # In these units the tolerances do not depend on how loud the two networks are.
-    unit = loudness(model, v)
-    v_unit = np.sqrt(unit / (model.K + model.M))
+    unit, J_unit = loudness(model, v, Q), np.sqrt(overlap_unit(model, Q))
+    v_unit = np.sqrt(unit / (model.K + model.M)) / J_unit
     equations = Equations(padded, first_order=True)
 
     def overlaps(x: Array) -> tuple[Array, Array, Array]:
-        students = x[: J.size].reshape(J.shape)
+        students = J_unit * x[: J.size].reshape(J.shape)
         return students @ students.T, students @ B.T, v_unit * x[J.size :] if train_v else v
 
     def error_and_gradient(x: Array) -> tuple[float, Array]:
@@ -125,10 +167,10 @@ def _descend(
         error = float(equations.error(Q[None], R[None], v[None])[0])
         change, v_change = equations.motion(np.hstack([Q, R])[None], v, eta=1, eta_v=1)
         J_change = change[0, :, model.K :] @ inverse.T
-        gradient = -np.append(J_change, v_unit * v_change if train_v else [])
+        gradient = -np.append(J_unit * J_change, v_unit * v_change if train_v else [])
         return error / unit, gradient / unit
 
-    x = np.append(J, v / v_unit if train_v else [])
+    x = np.append(J / J_unit, v / v_unit if train_v else [])
     # Not L-BFGS-B, whose tiny threaded solves make it ten times slower on a busy machine.
     end = optimize.minimize(
         error_and_gradient,
@@ -139,5 +181,6 @@ def _descend(
     )
     if end.nfev >= _MAX_STEPS or not (np.abs(end.jac) < _FLAT).all():
         raise RuntimeError("the descent did not come to rest: try another start")
-    Q, R, v = overlaps(end.x)
-    return end.fun * unit, Q, R[:, : model.M], v
+    x = _along_valleys(error_and_gradient, end.x, _resolution(model)) if shake else end.x
+    Q, R, v = overlaps(x)
+    return error_and_gradient(x)[0] * unit, Q, R[:, : model.M], v

@@ -11,31 +11,32 @@ the output nor receive kicks, and can be left out.
 """
 
 import math
-from itertools import pairwise
 
 import numpy as np
 
 from lib._core.checks import Array
+from lib.committee._analysis.richardson import richardson
 from lib.committee._model import Model, input_bands
 from lib.committee._motion.equations import Equations
 
 
 def _linear_kicks(equations: Equations, C: Array, v: Array, X: Array) -> Array:
-    """Return the kicks' derivative along X, by Richardson's method in the root of the step."""
+    """Return the kicks' derivative along X."""
     here, padded = equations.kicks(C, v), np.pad(X, (0, len(X)))
     # Where a slope jumps, a step must not turn even the shortest student far.
     lengths = C.diagonal()[C.diagonal() > 0] if C.any() else np.ones(1)
     size = lengths.min() if equations.averages.rough else lengths.max()
+
+    def quotient(step: float) -> Array:
+        return (equations.kicks(C + step * padded, v) - here) / step
+
     # Sampled kicks are too noisy to extrapolate far.
-    steps = 1e-3 * size / 4 ** np.arange(3 if equations.averages.sampled else 5)
-    row = [(equations.kicks(C + step * padded, v) - here) / step for step in steps]
-    for order in range(1, len(steps)):
-        row = [fine + (fine - coarse) / (2**order - 1) for coarse, fine in pairwise(row)]
-    return row[0]
+    *_, row = richardson(quotient, 1e-3 * size, rows=3 if equations.averages.sampled else 5)
+    return row[-1]
 
 
-def largest_rate(model: Model, Q: Array, v: Array) -> float:
-    """Return that rate for students of overlaps Q, by iterating the map."""
+def perfect_limit(model: Model, Q: Array, v: Array) -> float:
+    """Return that rate for students of overlaps Q, from the matrix of the map."""
     K, inputs = len(v), input_bands(model)
     if model.activation == "relu":
         # Only the slopes matter, which do not depend on a ReLU's length.
@@ -48,13 +49,12 @@ def largest_rate(model: Model, Q: Array, v: Array) -> float:
     if not (kept := curvatures > 1e-4 * curvatures[-1]).any():
         return math.inf
     curvatures, axes = curvatures[kept], axes[:, kept]
-    X, gain = np.eye(len(curvatures)) / len(curvatures), 0.0
-    for _ in range(200):
-        kicks = axes.T @ _linear_kicks(equations, C, v, axes @ X @ axes.T) @ axes
-        X = kicks / (curvatures + curvatures[:, None])
-        before, gain = gain, X.trace()
-        X = X / gain
-        if abs(gain - before) < 1e-3 * equations.averages.slope_accuracy[0] * gain:
-            break
+    # An X has to be the overlaps of some vectors, so the basis is made of outer products.
+    upper, unit = np.triu_indices(len(curvatures)), np.eye(len(curvatures))
+    basis = [np.outer(both, both) for both in np.maximum(unit[upper[0]], unit[upper[1]])]
+    kicks = np.array([_linear_kicks(equations, C, v, axes @ X @ axes.T) for X in basis])
+    images = axes.T @ kicks @ axes / (curvatures + curvatures[:, None])
+    matrix = np.linalg.solve(np.array(basis)[:, *upper], images[:, *upper])
+    largest = np.linalg.eigvals(matrix).real.max()
     # Each band's part of X rests where its own kicks and drift balance, and the parts add up.
-    return float(1 / (gain * inputs.fractions @ inputs.variances))
+    return float(1 / (largest * inputs.fractions @ inputs.variances))

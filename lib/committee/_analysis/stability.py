@@ -11,7 +11,8 @@ from lib._core import checks
 from lib._core.checks import Array
 from lib._core.result import Result
 from lib.committee._analysis.linearise import Terms
-from lib.committee._model import Model, unpack
+from lib.committee._model import Model
+from lib.committee._pairing import unpack
 from lib.committee._schedule import constant
 from lib.committee._state import State
 from lib.committee._step_size import check_steps
@@ -96,6 +97,8 @@ def jacobian(
             "jumps has no length or is parallel to another: move the state a little"
         )
     drift, kicks = slopes
-    rates = terms.pack(np.full(bands.shape, eta), np.full(len(v), rate_v))
+    rates = terms.packing.pack(np.full(bands.shape, eta), np.full(len(v), rate_v * terms.unit))
     matrix = rates[:, None] * drift + eta**2 * kicks - np.diag(terms.decay)
-    return Jacobian(matrix, _names(model, terms), np.sort(np.linalg.eigvals(matrix))[::-1])
+    eigenvalues = np.sort(np.linalg.eigvals(matrix))[::-1]
+    units = terms.packing.pack(np.full(bands.shape, terms.unit), np.ones(len(v)))
+    return Jacobian(units[:, None] * matrix / units, _names(model, terms), eigenvalues)

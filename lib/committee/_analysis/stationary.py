@@ -7,7 +7,8 @@ from scipy.spatial.distance import cdist
 
 from lib._core.checks import Array
 from lib.committee._analysis.linearise import Terms
-from lib.committee._model import Model, origin, possible, split, unpack
+from lib.committee._model import Model
+from lib.committee._pairing import origin, possible, split, unpack
 from lib.committee._schedule import constant
 from lib.committee._state import State, mended
 from lib.committee._step_size import check_steps
@@ -83,8 +84,8 @@ def _search(terms: Terms, x: Array, eta: float) -> Array | None:
     if not rests:
         return None
     (bands, v), inputs = terms.unpack(x), terms.first.inputs
-    bands = mended(bands, inputs.T, len(v) * terms.accuracy[0] * (1 + bands.max()))
-    return bands if possible(inputs, bands) else None
+    bands = mended(bands, inputs.T, len(v) * terms.accuracy[0] * (terms.unit + bands.max()))
+    return bands if possible(terms.first.model, bands) else None
 
 
 def stationary_state(model: Model, start: State, *, eta: float) -> State:
@@ -129,7 +130,7 @@ def stationary_state(model: Model, start: State, *, eta: float) -> State:
     found, evened = _search(terms, terms.start, eta), _evened(bands, v)
     # On a plateau the students even out very slowly, and Newton's method may go to another root.
     uneven = np.abs(evened - bands).max()
-    if uneven > 1e-6 and (found is None or np.abs(found - bands).max() > uneven / 10):
+    if uneven > 1e-6 * terms.unit and (found is None or np.abs(found - bands).max() > uneven / 10):
         found = found if (even := _search(terms, terms.pack(evened, v), eta)) is None else even
     if found is None:
         raise RuntimeError(

@@ -12,7 +12,8 @@ from lib._core.result import Result
 from lib.committee._model import Model, check_model
 from lib.committee._motion.equations import Equations
 from lib.committee._motion.velocity import check_size
-from lib.committee._state import bounded, joint, mended
+from lib.committee._range import bounded, overlaps
+from lib.committee._state import joint, mended
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,7 +66,7 @@ def averages(model: Model, Q: ArrayLike, R: ArrayLike, *, v: ArrayLike | None = 
     check_size(model)
     K, equations = model.K, Equations(model)
     v = model.student_weights if v is None else bounded("v", v, (K,))
-    Q, R = bounded("Q", Q, (K, K)), bounded("R", R, (K, model.M))
+    Q, R = overlaps("Q", Q, (K, K)), overlaps("R", R, (K, model.M))
     C = joint((Q + Q.T) / 2, R, equations.T)
     # Cholesky's method fails on what is not positive definite.
     if dpotrf(C)[1]:

@@ -4,17 +4,18 @@ import numpy as np
 
 from lib._core import checks
 from lib._core.checks import Array
-from lib.committee._model import shapes, split
+from lib.committee._model import shapes
 from lib.committee._motion.equations import Equations
 from lib.committee._motion.packing import entries
 from lib.committee._motion.symmetry import symmetric_packing
-from lib.committee._state import DIVERGED, MAX_OVERLAP
+from lib.committee._pairing import split
+from lib.committee._scale import overlap_unit, range_of
 
 # What `fused` serves. A model that sets any other field gets the plain equations.
 _FUSED = "K", "M", "N", "T", "v", "w", "noise", "weight_decay", "normalized", "activation"
 # It is the faster below this many overlaps.
 _FUSED_SIZE: dict[object, int] = {"erf": 1000, "relu": 100}
-# A student is very short below this squared length.
+# A student is very short below this squared length, in the problem's units.
 _SHORT = 1e-4
 
 
@@ -35,6 +36,9 @@ class Flow:
         self.equations, self.packing = equations, symmetric_packing(equations, bands, v)
         self._drift = Equations(equations.model, first_order=True)
         self.start, self.unpack = self.packing.pack(bands, v), self.packing.unpack
+        self.unit, self.range = overlap_unit(equations.model), range_of(equations.model, bands, v)
+        # The unit of each variable.
+        self.units = entries(np.full(bands.shape, self.unit), np.ones(len(v)))[self.packing.first]
         student = shapes(equations.model)[0]
         self._short = self._squares(self.start).min() < _SHORT and not student.smooth
         self.fused = fused_arguments(equations)
@@ -45,22 +49,22 @@ class Flow:
             self._kernel, self._layout = packed_motion, (packing.first, packing.group, packing.sign)
 
     def scales(self, y: Array) -> Array:
-        """Return the size against which each variable's error counts, which is usually 1.
+        """Return the size against which each variable's error counts, which is usually its unit.
 
         Where a slope jumps, a student's direction matters however short it is. So one that starts
         very short has its overlaps measured against its length, until it has grown.
         """
         if not self._short:
-            return np.ones(len(y))
+            return self.units
         bands, v = self.unpack(y)
         squares = np.maximum(self._squares(y), self._squares(self.start))
         students = np.where(squares > 0, np.sqrt(squares / _SHORT).clip(max=1), 1)
         units = np.pad(students, (0, bands.shape[2] - len(v)), constant_values=1)
         sizes = np.broadcast_to(np.outer(students, units), bands.shape)
-        return entries(sizes, np.ones_like(v))[self.packing.first]
+        return self.units * entries(sizes, np.ones_like(v))[self.packing.first]
 
     def _squares(self, y: Array) -> Array:
-        return self.unpack(y)[0].sum(axis=0).diagonal()
+        return self.unpack(y)[0].sum(axis=0).diagonal() / self.unit
 
     def errors(self, points: Array) -> Array:
         """Return ε_g for each y in a stack."""
@@ -77,5 +81,5 @@ class Flow:
             with np.errstate(all="ignore"):
                 equations = self.equations if kicks else self._drift
                 out[:] = self.packing.pack(*equations.motion(*self.unpack(y), eta, eta_v))
-        if largest > MAX_OVERLAP:
-            raise OverflowError(DIVERGED)
+        if largest > self.range.limit:
+            raise self.range.error()

@@ -10,16 +10,20 @@ from numpy.typing import ArrayLike
 from lib._core import checks
 from lib._core.checks import Array
 from lib.committee._history import History
-from lib.committee._model import Model, split, unpack
+from lib.committee._model import Model
 from lib.committee._motion.equations import Equations
 from lib.committee._motion.flow import Flow
 from lib.committee._motion.soundness import check_close_students, check_path, check_rotations
 from lib.committee._motion.stages import Stages
 from lib.committee._motion.velocity import check_size
+from lib.committee._pairing import split, unpack
 from lib.committee._schedule import Rate
 from lib.committee._start import read_rates, start_time
 from lib.committee._state import State, mended
-from lib.committee._step_size import check_steps
+from lib.committee._step_size import check_later_steps, check_steps
+
+# The parts of the span at which the size of a step is checked, whatever times are reported.
+_WATCHED = np.union1d(np.linspace(0, 1, 65), np.geomspace(1e-6, 1, 64))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,9 +89,9 @@ def integrate(
         Drop the :math:`\eta^2` term, which leaves gradient flow on :math:`\varepsilon_g`.
     tolerance : float, optional
         From 10⁻¹⁴ to 10⁻⁴: the most error that one step may add to any overlap or output weight,
-        relative to 1 plus its size. The default is 10⁻¹⁰, or 10⁻⁷ with numerical averages, or 10⁻⁵
-        if their student's slope jumps. It tightens while units are nearly alike or the error is
-        small.
+        relative to its size plus a unit, which is usually 1 (see Notes). The default is 10⁻¹⁰, or
+        10⁻⁷ with numerical averages, or 10⁻⁵ if their student's slope jumps. It tightens while
+        units are nearly alike or the error is small.
 
     Raises
     ------
@@ -106,6 +110,9 @@ def integrate(
     asymmetry, so from the paper's :math:`R \sim 10^{-12}` the time of escape is good to about 1%.
     Students that start a distance d apart differ in Q by only d², so at a large η the error can
     reach 10⁻¹⁵/d². Below d = 10⁻⁵ that error is measured, and refused if it passes 10⁻⁶.
+
+    Those figures are for overlaps near 1. Smaller teachers and noise set a smaller unit, and for
+    linear and ReLU units longer teachers set a larger one, so that the answer scales with them.
 
     A start keeps every symmetry that permutes the units or reverses their signs.
 
@@ -133,16 +140,21 @@ def integrate(
     check_steps(model, bands, v, tops[0], tops[1])
     stages = Stages(Flow(equations, bands, v), *rates, tolerance)
 
-    bands, v = stages.flow.unpack(stages.solve(alpha))
+    growing = tops[1] and np.inf > model.N
+    watched = np.minimum(first + (alpha[-1] - first) * _WATCHED, alpha[-1]) if growing else alpha
+    times = np.union1d(alpha, watched)
+    path = stages.solve(times)
+    if growing:
+        states = stages.flow.unpack(path[times.searchsorted(watched)])
+        check_later_steps(model, watched, *states, np.transpose([rate(watched) for rate in rates]))
+
+    bands, v = stages.flow.unpack(path[times.searchsorted(alpha)])
     if tolerance is not None or equations.averages.rough:
         # Anything larger than the solver's ordinary error stays, to be refused.
-        later, most = alpha > first, 100 * model.K * (tolerance or 1e-5) * (1 + bands.max())
+        most = 100 * model.K * (tolerance or 1e-5) * (stages.flow.unit + bands.max())
+        later = alpha > first
         bands[later] = mended(bands[later], equations.inputs.T, most)
     check_path(equations, bands)
-    if tops[1]:
-        # Output weights that have grown make the first layer's steps larger.
-        loudest = np.vecdot(v, v).argmax()
-        check_steps(model, bands[loudest], v[loudest], float(rates[0](alpha)[loudest]))
     # A length that decays to nothing may end a solver's error below zero.
     own = ..., range(model.K), range(model.K)
     bands[own] = bands[own].clip(0)

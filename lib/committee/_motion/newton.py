@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 
 from lib._core.checks import Array
-from lib.committee._model import split
 from lib.committee._motion.flow import Flow
-from lib.committee._state import joint
+from lib.committee._step_size import gain
 
 # Takes the time and y, and writes dy/dα into its third argument. The last says: with the kicks.
 Motion = Callable[[float, Array, Array, bool], None]
@@ -31,16 +30,16 @@ def _dense(motion: Motion, step: float, scales: Array) -> dict[str, Any]:
     return {"jacfn": jacobian}
 
 
-def _drift_products(motion: Motion, size: int) -> dict[str, Any]:
+def _drift_products(motion: Motion, units: Array) -> dict[str, Any]:
     from sksundae.cvode import CVODEJacTimes
 
-    here = np.empty(size)
+    here = np.empty(len(units))
 
     def prepare(time: float, y: Array, change: Array, _: Any) -> None:
         motion(time, y, here, False)
 
     def multiply(time: float, y: Array, change: Array, along: Array, out: Array, _: Any) -> None:
-        step = 1e-8 * (1 + np.abs(y).max()) / (np.abs(along).max() or 1)
+        step = 1e-8 * (1 + np.abs(y / units).max()) / (np.abs(along / units).max() or 1)
         motion(time, y + step * along, out, False)
         out[:] = (out - here) / step
 
@@ -49,10 +48,8 @@ def _drift_products(motion: Motion, size: int) -> dict[str, Any]:
 
 def _heat(flow: Flow, y: Array, eta: float) -> float:
     """Return η Σ v²⟨g′²⟩/2: roughly, the part of the drift's gain that the kicks undo."""
-    equations, (bands, v) = flow.equations, flow.unpack(y)
-    Q, R, _ = split(equations.model, bands)
-    slopes = equations.averages.pairs(joint(Q, R, equations.T))[1].diagonal()
-    return float(eta * v**2 @ slopes * equations.inputs.variances.max() / 2)
+    model, loudest = flow.equations.model, flow.equations.inputs.variances.max()
+    return eta * gain(model, *flow.unpack(y)) * loudest / 2
 
 
 def newton_options(
@@ -65,4 +62,4 @@ def newton_options(
     # In a wide network the kicks take nearly all the time. While they are weak, leave them out.
     if flow.fused or flow.equations.first_order or _heat(flow, y, eta) > 0.3:
         return krylov
-    return krylov | _drift_products(motion, len(y))
+    return krylov | _drift_products(motion, flow.units)

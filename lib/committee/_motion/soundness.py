@@ -3,22 +3,24 @@
 import numpy as np
 
 from lib._core.checks import Array
-from lib.committee._model import possible, shapes, split
+from lib.committee._model import shapes
 from lib.committee._motion.equations import Equations
 from lib.committee._motion.packing import unflatten
 from lib.committee._motion.stages import Stages
+from lib.committee._pairing import possible, split
+from lib.committee._scale import overlap_unit
 
 _APART = "start the students exactly identical or at least 1e-5 apart, in float64"
 
 
 def check_path(equations: Equations, bands: Array) -> None:
     """Refuse a path that no vectors could follow: exactly at its end, and cheaply all along."""
-    Q, R, _ = split(equations.model, bands)
+    (Q, R, _), unit = split(equations.model, bands), overlap_unit(equations.model)
     # No eigenvalue of T exceeds a row's absolute sum, so this is at least Q − R T⁻¹ Rᵀ.
-    outside = Q - R @ R.mT / max(1, np.abs(equations.T).sum(axis=1).max())
-    slack = 1e-5 * (1 + Q.max(axis=(1, 2)))
+    outside = Q - R @ R.mT / max(unit, np.abs(equations.T).sum(axis=1).max())
+    slack = 1e-5 * (unit + Q.max(axis=(1, 2)))
     all_along = np.isfinite(bands).all() and (np.linalg.eigvalsh(outside)[:, 0] > -slack).all()
-    if not (all_along and possible(equations.inputs, bands[-1])):
+    if not (all_along and possible(equations.model, bands[-1])):
         raise RuntimeError(
             "the solver's errors grew into overlaps that no vectors have: lower eta or tolerance, "
             f"or {_APART}"
@@ -65,7 +67,7 @@ def check_close_students(stages: Stages, alpha: Array, error: Array) -> None:
     flow, model = stages.flow, stages.flow.equations.model
     Q = split(model, flow.unpack(flow.start)[0])[0]
     group = unflatten(flow.packing.group, flow.packing.shape)[0][..., : model.K]
-    lengths, sizes = Q.diagonal(), max(1, Q.max()) * flow.scales(flow.start)
+    lengths, sizes = Q.diagonal(), max(1, Q.max() / flow.unit) * flow.scales(flow.start)
     # Students that are one and the same vector share a variable, and cannot part.
     distinct = group[0] != group[0].diagonal()
     if not (distinct & (lengths + lengths[:, None] - 2 * abs(Q) < 1e-10 * sizes[group[0]])).any():
@@ -73,5 +75,6 @@ def check_close_students(stages: Stages, alpha: Array, error: Array) -> None:
     nudged, own = flow.start.copy(), group.diagonal(axis1=1, axis2=2)
     nudged[own] += 1e-13 * sizes[own]
     allowed = max(1e-6, 10 * (stages.tolerance or 0), 100 * flow.equations.averages.tolerance)
-    if not (abs(_errors(stages, alpha, nudged) - error) <= allowed * max(1, error.max())).all():
+    apart = abs(_errors(stages, alpha, nudged) - error)
+    if not (apart <= allowed * max(flow.unit, error.max())).all():
         raise RuntimeError(f"rounding decides how these students part: {_APART}")

@@ -12,7 +12,7 @@ from lib.committee._motion.flow import Flow
 from lib.committee._motion.newton import newton_options
 from lib.committee._motion.tolerance import resolving, stage_limits
 from lib.committee._schedule.reader import RateReader
-from lib.committee._state import DIVERGED
+from lib.committee._step_size import gain
 
 _MOST_CALLS = 300_000
 STALLED = (
@@ -51,7 +51,7 @@ class _Stage:
             raise RuntimeError(STALLED)
         # Units that grow faster than linearly can blow up within the last digits of the time.
         if not self.flow.fused and 1e3 < np.abs(y).max() < 1e-10 * time * np.abs(change).max():
-            raise OverflowError(DIVERGED)
+            raise self.flow.range.error()
 
 
 @dataclass(frozen=True)
@@ -96,9 +96,9 @@ class Stages:
 
     def _speed(self, y: Array, eta: float, eta_v: float) -> float:
         """Return roughly how fast the quickest overlaps relax."""
-        equations, v = self.flow.equations, self.flow.unpack(y)[1]
-        gain = np.max(v**2) * equations.inputs.variances.max()
-        return float(eta * gain + eta_v + equations.model.weight_decay)
+        model, loudest = self.flow.equations.model, self.flow.equations.inputs.variances.max()
+        first_layer = eta * gain(model, *self.flow.unpack(y)) * loudest
+        return float(first_layer + eta_v * self.flow.unit + model.weight_decay)
 
     def _ends(self) -> list[float]:
         """Return the first time, and then the end of each stage."""
@@ -106,7 +106,8 @@ class Stages:
         speed = max(self._speed(start, self.eta.top, self.eta_v.top), 1e-15)
         # The tolerance is reconsidered whenever the time elapsed has grown fourfold, and before
         # that while very short students grow.
-        early = 100.0 ** -np.arange(2, 2 - math.log(self.flow.scales(start).min(), 100))
+        shortest = np.min(self.flow.scales(start) / self.flow.units)
+        early = 100.0 ** -np.arange(2, 2 - math.log(shortest, 100))
         checkpoints = first + np.append(early, 100 * 4.0 ** np.arange(100)) / speed
         ends = np.concatenate(
             [[first, last], checkpoints, self.eta.landmarks, self.eta_v.landmarks]
@@ -132,7 +133,7 @@ class Stages:
     def _options(self, stage: _Stage, y: Array, length: float) -> dict[str, object]:
         """Return the solver's tolerances and steps for a stage that sets out from y."""
         rates, scales = [stage.rates(0), stage.rates(length)], self.flow.scales(y)
-        speed = max(self._speed(y, *both) for both in rates)
+        speed = self._speed(y, *np.max(rates, axis=0))
         stage.motion(0, y, change := np.empty(len(y)), True)
         travel = length * np.abs(change / scales).max()
         tolerance, step = stage_limits(self.flow, self.tolerance, y, length, speed, travel)

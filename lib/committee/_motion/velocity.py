@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from lib._core.checks import Array
 from lib._core.result import Result
-from lib.committee._model import Model, split, unpack
+from lib.committee._model import Model
 from lib.committee._motion.equations import Equations
 from lib.committee._motion.flow import fused_arguments
 from lib.committee._motion.packing import entries, unflatten
+from lib.committee._pairing import split, unpack
 from lib.committee._schedule import constant
 from lib.committee._state import State
 from lib.committee._step_size import check_steps

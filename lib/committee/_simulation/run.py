@@ -8,11 +8,11 @@ from numpy.random import Generator
 
 from lib._core.checks import Array
 from lib._core.ensemble import Report
-from lib.committee._model import split
+from lib.committee._pairing import split
 from lib.committee._schedule.reader import RateReader
 from lib.committee._simulation import overlap_kernel
 from lib.committee._simulation.draws import Rule, fill_normal
-from lib.committee._simulation.setup import Setup, check_range, per_input, random_weights
+from lib.committee._simulation.setup import Setup, per_input, random_weights
 from lib.committee._simulation.trainer import Descent, Order, fresh, project, table_of
 
 SIDE_BY_SIDE = 16
@@ -85,7 +85,7 @@ class OverlapRuns(Runs):
                         J[..., setups[run].twins, run],
                         v[setups[run].twins, run],
                     )
-                check_range(np.einsum("bair,bair->ir", J, J), v)
+                setups[0].range.check(np.einsum("bair,bair->ir", J, J), v)
             students = J.transpose(3, 0, 2, 1).copy()
             yield np.concatenate([students @ students.mT, students[..., :M] @ rule.B.mT], -1), v.T
 
@@ -102,7 +102,9 @@ class WeightRun(Runs):
         model, sizes = setup.model, setup.sizes(N)
         B, J = np.split(random_weights(setup.factors, sizes, N, rng), [model.M])
         J, v, gains = J[setup.twins], setup.v.copy(), per_input(setup.inputs.variances, sizes, N)
-        trainer = Descent(J, self.eta, model.weight_decay, v, self.eta_v, model.activation, gains)
+        trainer = Descent(
+            J, self.eta, model.weight_decay, v, self.eta_v, model.activation, setup.range, gains
+        )
 
         def examples(count: int) -> tuple[Array, Array]:
             fill_normal(rng, inputs := np.empty((count, N)))

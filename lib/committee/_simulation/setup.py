@@ -10,18 +10,15 @@ from numpy.typing import NDArray
 
 from lib._core import checks
 from lib._core.checks import Array
-from lib.committee._activation.quadrature import BENDS, gaussian_rule
 from lib.committee._activation.shape import Shape
 from lib.committee._bands import Bands
-from lib.committee._model import Model, band_sizes, input_bands, shapes, split, unpack
+from lib.committee._model import Model, band_sizes, input_bands, shapes
 from lib.committee._motion.equations import Equations
-from lib.committee._state import DIVERGED, MAX_OVERLAP, State, triangular_factor
-from lib.committee._step_size import check_steps
-
-
-def check_white(model: Model, solver: str, remedy: str) -> None:
-    if model.input_variances is not None:
-        raise ValueError(f"{solver} needs input_variances=None and no teacher_bands: {remedy}")
+from lib.committee._pairing import split, unpack
+from lib.committee._range import Range
+from lib.committee._scale import overlap_unit, range_of
+from lib.committee._state import State, triangular_factor
+from lib.committee._step_size import check_steps, gain
 
 
 def identical_students(rows: Array, v: Array) -> NDArray[np.intp]:
@@ -29,12 +26,6 @@ def identical_students(rows: Array, v: Array) -> NDArray[np.intp]:
     seen: dict[bytes, int] = {}
     keys = np.column_stack([rows, v]) + 0
     return np.array([seen.setdefault(key.tobytes(), i) for i, key in enumerate(keys)])
-
-
-def check_range(lengths: Array, v: Array, message: str = DIVERGED) -> None:
-    """Stop once the students' squared `lengths` or their output weights are too large, or NaN."""
-    if not (np.all(lengths <= MAX_OVERLAP) and np.all(abs(v) <= MAX_OVERLAP)):
-        raise OverflowError(message)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +70,22 @@ class Setup:
     def student(self) -> Shape:
         return shapes(self.model)[0]
 
-    def steepness(self) -> float:
-        """Return the larger ⟨g′²⟩ of a short and a long student."""
-        z, mass = gaussian_rule(BENDS)
-        longest = max(self.bands.sum(axis=0).diagonal().max(), self.model.teacher_overlaps.max())
-        x = np.sqrt([[longest / 2], [longest]]) * z
-        return float(np.max(self.student.slope(x) ** 2 @ mass))
+    @cached_property
+    def range(self) -> Range:
+        return range_of(self.model, self.bands, self.v)
+
+    @property
+    def white(self) -> bool:
+        """Whether the inputs are one band of variance 1, however the model says so."""
+        variances, fractions, _ = self.inputs
+        return len(variances) == 1 and np.allclose([variances, fractions], 1, rtol=1e-9, atol=0)
+
+    @property
+    def unit(self) -> float:
+        return overlap_unit(self.model, self.bands.sum(axis=0).diagonal())
+
+    def gain(self) -> float:
+        return gain(self.model, self.bands, self.v)
 
     def check_steps(self, eta: float) -> None:
         check_steps(self.model, self.bands, self.v, eta)

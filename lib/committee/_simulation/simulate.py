@@ -14,7 +14,8 @@ from lib._core import checks
 from lib._core.checks import Array
 from lib._core.ensemble import group_sizes, run_groups, workers
 from lib.committee._history import History
-from lib.committee._model import Model, split
+from lib.committee._model import Model
+from lib.committee._pairing import split
 from lib.committee._schedule import Rate
 from lib.committee._simulation.setup import Setup, setups_for
 from lib.committee._start import input_size, read_rates, start_time

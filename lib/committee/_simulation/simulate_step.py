@@ -14,7 +14,7 @@ from lib._core.checks import Array
 from lib._core.settings import NotStored
 from lib.committee._model import Model
 from lib.committee._simulation.own_step import Step
-from lib.committee._simulation.setup import Setup, check_white, setups_for
+from lib.committee._simulation.setup import Setup, setups_for
 from lib.committee._simulation.simulate import Simulation
 from lib.committee._simulation.step_runs import TOGETHER, StepRuns
 from lib.committee._start import input_size
@@ -144,7 +144,6 @@ def simulate_step(
     """
     start = list(start) if isinstance(start, Sequence | np.ndarray) else start
     setups = setups_for(model, start, runs)
-    check_white(model, "simulate_step", "only white inputs look the same in every basis")
     if model.weight_decay:
         raise ValueError("simulate_step needs weight_decay=0: put the decay in the step")
     if not callable(step):

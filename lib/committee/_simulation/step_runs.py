@@ -20,7 +20,7 @@ from lib.committee._simulation.own_step import (
     with_spare_axis,
     without_spare_axis,
 )
-from lib.committee._simulation.setup import Setup, check_range, random_weights
+from lib.committee._simulation.setup import Setup, random_weights
 
 # So many examples share one change of basis. With more, each step has too many coordinates.
 TOGETHER = 24
@@ -91,7 +91,7 @@ class StepRuns:
                 these, alpha = slice(k * size, (k + 1) * size), (done + k) * size / self.N
                 yield Batch(inputs[:, these], labels[:, these], self.N, alpha, self.rng)
             students = self.W[:, : self.K]
-            check_range(np.vecdot(students, students), self.v, _DIVERGED)
+            self.setup.range.check(np.vecdot(students, students), self.v)
             if not self.literal:
                 self.W = without_spare_axis(self.W, alpha)
 

@@ -12,10 +12,9 @@ from lib._core.checks import Array
 from lib._core.compiler import inlined, vectorised
 from lib._core.ensemble import Report
 from lib.committee._activation import Activation, shape_of
+from lib.committee._range import Range
 from lib.committee._schedule.reader import RateReader
-from lib.committee._simulation.setup import check_range
 from lib.committee._simulation.units import ERF, activate
-from lib.committee._state import DIVERGED
 
 Order = NDArray[np.int64]
 # Inputs, their labels, and the rows to learn from next. There is always another.
@@ -143,15 +142,15 @@ class Descent(Trainer):
     v: Array
     eta_v: RateReader
     activation: str | Activation
+    range: Range
     gains: Array | None = None
-    diverged: str = DIVERGED
 
     def learn(self, inputs: NDArray, labels: Array, order: Order, times: Array) -> None:
         J, v, N = self.J, self.v, self.J.shape[1]
         rates, shrink = (self.eta(times) / N, self.eta_v(times) / N), 1 - self.weight_decay / N
         gains = np.empty(0) if self.gains is None else self.gains
         _descend(inputs, labels, order, J, v, table_of(self.activation), *rates, shrink, gains)
-        check_range(np.einsum("ij,ij->i", J, J), v, self.diverged)
+        self.range.check(np.einsum("ij,ij->i", J, J), v)
 
     @np.errstate(over="ignore", invalid="ignore")
     def error(self, fields: Array, labels: Array) -> float:

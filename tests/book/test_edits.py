@@ -4,6 +4,7 @@ import ast
 import dis
 import re
 from types import CodeType, SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -47,7 +48,8 @@ def drawn(page, call, *edits):
 
     for code in reversed(kept):
         shown.names.update(show=show, explore=explore, table=lambda *rows, caption: None)
-        exec(code, shown.names)
+        with patch("lib.display.show", show):  # for a function that imports it itself
+            exec(code, shown.names)
     return shown
 
 
@@ -157,7 +159,8 @@ def test_the_first_pass_ends_where_the_reader_has_split_the_rows():
 def own_table(name="breast_cancer", spoil="", *edits):
     load = "load_breast_cancer(return_X_y=True, as_frame=True)"
     new = load.replace("breast_cancer", name) + f"\n{spoil}"
-    return drawn("today/real-data", "draw_labels", (load, new), *edits)
+    splits = "seed in range(6)", "seed in range(1)"
+    return drawn("today/real-data", "your_ratios", (load, new), splits, *edits)
 
 
 @pytest.mark.parametrize("activation", ["erf", "relu"])
@@ -167,10 +170,28 @@ def test_a_readers_table_is_learned_and_roughly_predicted(name, activation):
     found = own_table(name, "y = y.to_frame()", *edits)
     theory, networks, *_ = found.ax.lines
     assert networks.get_xdata()[-1] == pytest.approx(30) and activation in found.caption
-    np.testing.assert_allclose(found.names["mine"].std(axis=0), 1)
     assert networks.get_ydata()[-1] < 0.7 * networks.get_ydata()[0]
     # A few hundred rows are not Gaussian, and a third of them measure an error only roughly.
     np.testing.assert_allclose(networks.get_ydata(), theory.get_ydata(), rtol=0.35)
+
+
+def test_the_units_of_a_readers_columns_do_not_matter():
+    short = "0.1, 300, 15", "0.1, 10, 3"
+    plain, stretched = (
+        own_table("wine", spoil, short).ax.lines for spoil in ("", "X['hue'] = 1e4 * X['hue'] + 7")
+    )
+    for line in 0, 1:
+        np.testing.assert_allclose(plain[line].get_ydata(), stretched[line].get_ydata(), rtol=1e-4)
+
+
+@pytest.mark.parametrize("activation", ["erf", "linear"])
+def test_with_exactly_linear_labels_the_errors_axis_still_has_numbers(activation):
+    edit = 'activation="erf"', f"activation={activation!r}"
+    ax = own_table("wine", "y = X['hue'] - X['ash']", edit).ax
+    ax.figure.draw_without_rendering()
+    low, high = ax.get_ylim()
+    ticks = [tick for tick in ax.get_yticklabels() if low < tick.get_position()[1] < high]
+    assert high / low < 1e6 and sum(bool(tick.get_text()) for tick in ticks) >= 3
 
 
 @pytest.mark.parametrize(

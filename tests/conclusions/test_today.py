@@ -31,6 +31,23 @@ def test_the_kicks_take_back_part_of_relus_advantage(K):
     assert 1 < real < 0.9 * flow
 
 
+def rate_of_escape(K, M, activation):
+    """The growth rate of a tiny lead, long after everything else has settled."""
+    model, flow = committee.Model(K, M, activation=activation), {"eta": 1, "first_order": True}
+    alike = committee.State(np.eye(K) / 4, np.zeros((K, M)))
+    plateau = committee.integrate(model, alike, alpha=[0, 20_000], **flow).state(-1)
+    move = 1e-4 * (np.eye(K, M) - np.roll(np.eye(K, M), 1, axis=0))
+    moved = committee.State(plateau.Q + move @ move.T, plateau.R + move)
+    return np.sum(committee.velocity(model, moved, **flow).R * move) / np.sum(move**2)
+
+
+@pytest.mark.parametrize("teachers_each", [1, 1.5])
+def test_doubling_a_committee_halves_erfs_rate_of_escape_and_leaves_relus(teachers_each):
+    for activation, factor in ("erf", 2), ("relu", 1):
+        small, large = (rate_of_escape(K, round(teachers_each * K), activation) for K in (6, 12))
+        assert small / large == pytest.approx(factor, rel=0.07)
+
+
 @pytest.mark.parametrize("M, seed", [(2, 0), (4, 1)])
 def test_relu_students_of_erf_teachers_become_parallel_but_not_equal(M, seed):
     model = committee.Model(M, M, activation="relu", teacher_activation="erf")

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import xarray
 
 
-def _kinds() -> dict[str, type]:
+def _kinds() -> dict[str, Any]:
     from lib import committee, hebbian, recycled
 
     return {
@@ -137,7 +137,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     try:
         arrays = {str(name): array.values for name, array in dataset.variables.items()}
         given = {n.removeprefix(SETTING): arrays.pop(n) for n in [*arrays] if n.startswith(SETTING)}
-        result = kinds[dataset.attrs["kind"]](**arrays)
+        result = kinds[dataset.attrs["kind"]]._from_variables(arrays)
         if "settings" in dataset.attrs:
             result._made_with(**vars(Settings.from_json(dataset.attrs["settings"], given)))
         if not _unedited(dataset, result):

@@ -13,7 +13,6 @@ from distributed import Client
 from tqdm import tqdm
 
 from lib import committee, hebbian
-from lib._core import ensemble
 from lib._core.ensemble import run_ensemble
 from lib._core.progress import progress_bar
 
@@ -67,7 +66,7 @@ def test_a_failed_run_stops_the_others():
             stopped.set()
 
     with ThreadPoolExecutor(2) as executor, pytest.raises(ArithmeticError, match="first"):
-        run_ensemble(task, runs=2, rng=0, executor=executor)
+        run_ensemble([task] * 2, rng=0, executor=executor)
     assert stopped.is_set()
 
 
@@ -94,13 +93,13 @@ def task(rng, report):
     while rng.random() > 0.002:
         report(0)
     return [np.zeros(1)]
-run_ensemble(task, runs=2, rng=0, executor=None)
+run_ensemble([task] * 2, rng=0, executor=None)
 for delay in np.linspace(0.01, 0.3, 30):
     try:
         # Python drops an interrupt that lands in a finaliser, so a second one follows.
         signal.setitimer(signal.ITIMER_REAL, delay, 2)
         while True:
-            run_ensemble(task, runs=3000, rng=0, executor=None)
+            run_ensemble([task] * 3000, rng=0, executor=None)
     except KeyboardInterrupt:
         signal.setitimer(signal.ITIMER_REAL, 0)
 """
@@ -153,16 +152,3 @@ def test_a_lambda_in_a_process_pool_is_refused_with_the_remedy():
     model, start = committee.Model(1, 1), committee.State([[1]], [[0]])
     with ProcessPoolExecutor(1) as pool, pytest.raises(TypeError, match="lambda.*top level"):
         committee.simulate(model, start, eta=lambda a: 0 * a, alpha=1, N=9, executor=pool)
-
-
-@pytest.mark.parametrize(
-    "options", [{}, {"activation": "relu", "noise": 0.3, "input_variances": [0.5, 1.5]}]
-)
-def test_a_run_is_the_same_to_the_last_digit_whichever_others_are_beside_it(options, monkeypatch):
-    model, found = committee.Model(3, 4, weight_decay=0.01, **options), []
-    starts = [committee.random_state(model, N=50, rng=seed) for seed in range(21)]
-    for cores in 1, 3, 21:
-        monkeypatch.setattr(ensemble, "workers", lambda runs, cores=cores: cores)
-        runs = committee.simulate(model, starts, eta=0.3, eta_v=0.1, alpha=[1, 9], N=50, rng=0)
-        found.append(np.append(runs.Q, runs.generalization_error))
-    np.testing.assert_array_equal(found[:2], found[1:])

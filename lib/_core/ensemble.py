@@ -24,8 +24,6 @@ from lib._core.progress import progress_bar
 
 Report = Callable[[float], None]
 Task = Callable[[np.random.Generator, Report], Sequence[Array]]
-# Does several runs at once. The first axis of each of its arrays counts them.
-GroupTask = Callable[[Sequence[np.random.Generator], Report], Sequence[Array]]
 
 
 def workers(runs: int) -> int:
@@ -36,24 +34,14 @@ def workers(runs: int) -> int:
     return min(runs, cpu_count()) if runs > 1 else 1
 
 
-def group_sizes(runs: int, most: int) -> list[int]:
-    """Divide runs into groups of up to `most`, but keep every core busy."""
-    cores = workers(runs)
-    size, larger = divmod(runs, count := cores * -(-runs // (cores * max(most, 1))))
-    # Fewer than four side by side are no faster than one after another.
-    return [size + 1] * larger + [size] * (count - larger) if size >= 4 else [1] * runs
-
-
 def _unheard(fraction: float) -> None:
     """Stand in for the report of a run in another process, which cannot reach the bar."""
 
 
 class _Ensemble:
-    """Groups of runs under way. `done` says how far each is, and `stopped` ends them."""
+    """Runs under way. `done` says how far each is, and `stopped` ends them."""
 
-    def __init__(
-        self, tasks: Sequence[GroupTask], streams: list[list[np.random.Generator]]
-    ) -> None:
+    def __init__(self, tasks: Sequence[Task], streams: list[np.random.Generator]) -> None:
         self.tasks, self.streams = tasks, streams
         self.done, self.stopped = np.zeros(len(streams)), False
         # Receives the list of results, or the error that ended the runs.
@@ -89,7 +77,7 @@ class _Ensemble:
             self.outcome.put(error)
 
 
-def _check_executor(executor: Any, task: GroupTask) -> None:
+def _check_executor(executor: Any, task: Task) -> None:
     if executor is not None and not isinstance(executor, Executor):
         raise TypeError(
             f"executor must be a concurrent.futures executor, not {executor!r:.60}: "
@@ -106,19 +94,8 @@ def _check_executor(executor: Any, task: GroupTask) -> None:
             ) from error
 
 
-def _alone(task: Task, rngs: Sequence[np.random.Generator], report: Report) -> list[Array]:
-    return [np.asarray(array)[None] for array in task(rngs[0], report)]
-
-
-def run_ensemble(task: Task, *, runs: int, rng: Any, executor: Executor | None) -> list[Array]:
-    """Return the arrays of ``task(rng, report)``, each with a new first axis that counts runs."""
-    return run_groups([partial(_alone, task)] * runs, [1] * runs, rng=rng, executor=executor)
-
-
-def run_groups(
-    tasks: Sequence[GroupTask], sizes: list[int], *, rng: Any, executor: Executor | None
-) -> list[Array]:
-    """Return the joined arrays of the tasks, each of which does a number of runs in `sizes`.
+def run_ensemble(tasks: Sequence[Task], *, rng: Any, executor: Executor | None) -> list[Array]:
+    """Return the arrays of each ``task(rng, report)``, with a new first axis that counts the runs.
 
     Each run has a stream of its own, so the results do not depend on who runs them. A task calls
     ``report(fraction_done)`` often: that moves the bar, and raises after an interrupt. The default
@@ -127,8 +104,7 @@ def run_groups(
     _check_executor(executor, tasks[0])
     # The generator's own spawn would look only at its seed, and ignore its state.
     parent = np.random.default_rng(checks.generator(rng).integers(2**63, size=4))
-    streams = [parent.spawn(size) for size in sizes]
-    ensemble, outcome = _Ensemble(tasks, streams), None
+    ensemble, outcome = _Ensemble(tasks, parent.spawn(len(tasks))), None
     try:
         # An interrupt can land while this thread holds a future's lock, which is then never
         # released. So only another thread, which no interrupt reaches, touches the futures.
@@ -142,4 +118,4 @@ def run_groups(
         ensemble.stopped = True
     if isinstance(outcome, BaseException):
         raise outcome
-    return [np.concatenate(quantity) for quantity in zip(*outcome, strict=True)]
+    return [np.stack(quantity) for quantity in zip(*outcome, strict=True)]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
+from lib._core.checks import Array
 from lib._core.result import Result
 from lib._core.settings import Settings
 
@@ -48,6 +49,15 @@ class Record(Result):
     def _axes_of(self, name: str) -> list[str]:
         return self._axes[name].split()
 
+    def _variables(self) -> dict[str, tuple[list[str], Array]]:
+        """Return each array that a file is to hold, with the names of its axes."""
+        arrays = {f.name: getattr(self, f.name) for f in fields(self)}  # type: ignore[arg-type]
+        return {n: (self._axes_of(n), a) for n, a in arrays.items() if isinstance(a, np.ndarray)}
+
+    @classmethod
+    def _from_variables(cls, arrays: dict[str, Array]) -> Self:
+        return cls(**arrays)
+
     def to_xarray(self) -> "xarray.Dataset":
         """Return the arrays as a Dataset with named axes, and the settings as JSON in `attrs`."""
         dataset = self._as_dataset()
@@ -56,8 +66,7 @@ class Record(Result):
     def _as_dataset(self) -> "xarray.Dataset":
         import xarray
 
-        arrays = {f.name: getattr(self, f.name) for f in fields(self)}  # type: ignore[arg-type]
-        named = {name: (self._axes_of(name), a) for name, a in arrays.items() if a is not None}
+        named = self._variables()
         for name, a in self.settings.arrays().items() if self.settings else ():
             # It has the axes of the result's array of that name, but may be shared by all runs.
             named[SETTING + name] = self._axes_of(name)[-a.ndim :], a

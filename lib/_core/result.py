@@ -13,6 +13,8 @@ def brief(value: Any) -> str:
     """Return the repr of `value`, or only the shape of a large array."""
     if isinstance(value, np.ndarray) and value.size > _MOST_SHOWN:
         return f"<array of shape {value.shape}>"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{name!r}: {brief(item)}" for name, item in value.items()) + "}"
     if isinstance(value, list) and (len(value) > 1 or np.size(value) > _MOST_SHOWN):
         return f"<list of {len(value)}>"
     return repr(float(value) if isinstance(value, float) else value)

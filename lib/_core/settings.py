@@ -15,7 +15,10 @@ from lib._core.result import brief
 Class = TypeVar("Class", bound=type)
 
 _NAMES: dict[type, str] = {}
-_BUILDERS: dict[str, Callable[..., Any]] = {"number": lambda text: float(text)}
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    "number": lambda text: float(text),
+    "dict": lambda items: dict(items),
+}
 
 
 def storable(name: str) -> Callable[[Class], Class]:
@@ -65,7 +68,12 @@ def _plain(value: Any) -> Any:
         value = value.tolist()
     if is_storable(value):
         kind = next(kind for kind in type(value).__mro__ if kind in _NAMES)
-        value = {"type": _NAMES[kind]} | {f.name: getattr(value, f.name) for f in fields(kind)}
+        return {"type": _NAMES[kind]} | {
+            f.name: _plain(getattr(value, f.name)) for f in fields(kind)
+        }
+    if isinstance(value, dict) and "type" in value:
+        # A user's own key must not be taken for ours.
+        return {"type": "dict", "items": _plain(list(value.items()))}
     if isinstance(value, dict):
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):

@@ -25,7 +25,8 @@ from lib.committee._motion.integrate import Trajectory, integrate
 from lib.committee._motion.velocity import Velocity, generalization_error, velocity
 from lib.committee._schedule import annealed, piecewise_linear
 from lib.committee._simulation.simulate import Simulation, simulate
-from lib.committee._simulation.simulate_step import StepSimulation, simulate_step
+from lib.committee._simulation.simulate_step import simulate_step
+from lib.committee._simulation.step_result import StepSimulation
 from lib.committee._start import random_state
 from lib.committee._state import State
 from lib.committee._weights import from_labels, from_weights

@@ -39,9 +39,9 @@ class Range(NamedTuple):
     limit: float = MAX_OVERLAP
     remedy: str = "lower eta or eta_v, or stop earlier"
 
-    def holds(self, lengths: Array, v: Array) -> Array:
-        """Say, for each run, whether the students' squared `lengths` and v are in range."""
-        return np.asarray(((lengths <= self.limit) & (abs(v) <= self.limit)).all(axis=-1))
+    def passed(self, lengths: Array, v: Array) -> Array:
+        """Say, for each run, whether the students' squared `lengths` or v are beyond the limit."""
+        return np.asarray(((lengths > self.limit) | (abs(v) > self.limit)).any(axis=-1))
 
     def error(self, where: str = "") -> OverflowError:
         return OverflowError(
@@ -50,5 +50,5 @@ class Range(NamedTuple):
 
     def check(self, lengths: Array, v: Array) -> None:
         """Stop once the weights are too large, or NaN."""
-        if not self.holds(lengths, v).all():
+        if self.passed(lengths, v).any() or np.isnan(lengths + v).any():
             raise self.error()

@@ -49,11 +49,17 @@ def same_overlaps(one: Array, other: Array) -> bool:
     return one.shape == other.shape and bool((abs(one - other) <= slack).all())
 
 
-def triangular_factor(C: Array) -> Array:
-    """Return a lower-triangular F with FFᵀ = C. Unlike Cholesky's, it allows a singular C."""
+def triangular_factor(C: Array, rank: ArrayLike = np.inf) -> Array:
+    """Return a lower-triangular F with FFᵀ = C. Unlike Cholesky's, it allows a singular C.
+
+    C may be a stack. If its `rank` is known, F has no more columns than that but for zeros.
+    """
     values, vectors = np.linalg.eigh(C)
-    F = np.linalg.qr((vectors * np.sqrt(values.clip(0))).T).R.T
-    return F * np.where(np.diag(F) < 0, -1, 1)
+    # With the largest first, the columns that are zero come last, and stay so.
+    values, vectors = values[..., ::-1], vectors[..., ::-1]
+    roots = np.sqrt(values.clip(0)) * (np.arange(C.shape[-1]) < np.expand_dims(rank, -1))
+    F = np.linalg.qr((vectors * roots[..., None, :]).mT, mode="r").mT
+    return F * np.where(F.diagonal(axis1=-2, axis2=-1) < 0, -1, 1)[..., None, :]
 
 
 def joint(Q: Array, R: Array, T: Array) -> Array:

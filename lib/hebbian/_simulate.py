@@ -190,5 +190,5 @@ def simulate(
     checks.within_steps(runs * N * (float(t[-1]) + len(t) * p / 1000), max_steps)
     task = partial(_run, model, N, np.rint(N * t))
     rng, seed = checks.seeded(rng)
-    found = run_ensemble(task, runs=runs, rng=rng, executor=executor)
+    found = run_ensemble([task] * runs, rng=rng, executor=executor)
     return Simulation(t, *found)._made_with(model=model, N=N, runs=runs, seed=seed)

@@ -1,6 +1,5 @@
 """One run on a user's own rows, in a form that can be sent to another process."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -29,14 +28,14 @@ class OwnRows:
     eta_v: RateReader
     ends: Order
 
-    def __call__(self, rngs: Sequence[Generator], report: Report) -> list[Array]:
+    def __call__(self, rng: Generator, report: Report) -> list[Array]:
         """Return the final J and v, and the error on each set at each time."""
         J, v, model, errors = self.J.copy(), self.v.copy(), self.model, []
         # Labels come in any units, and the weights that fit them are as large.
         size = max(1, np.mean(self.sets[0][1] ** 2), np.vecdot(J, J).max())
         allowed = Range(Range().limit * size, _REMEDY)
         trainer = Descent(J, self.eta, model.weight_decay, v, self.eta_v, model.activation, allowed)
-        lessons = trainer.visits(*self.sets[0], self.order, rngs[0])
+        lessons = trainer.visits(*self.sets[0], self.order, rng)
         for done in trainer.train(lessons, self.ends, report):
             pause = partial(report, done / max(self.ends[-1], 1))
             errors.append(
@@ -44,4 +43,4 @@ class OwnRows:
             )
         if not np.isfinite(errors).all():
             raise allowed.error()
-        return [array[None] for array in (J, v, *np.transpose(errors))]
+        return [J, v, *np.transpose(errors)]

@@ -84,6 +84,6 @@ def simulate(
 
     job = partial(run, learner, sizes, N, round(p), np.rint(N * t).astype(np.int64))
     rng, seed = checks.seeded(rng)
-    found = run_ensemble(job, runs=runs, rng=rng, executor=executor)
+    found = run_ensemble([job] * runs, rng=rng, executor=executor)
     arrays = dict(zip(Simulation._axes, [t, *found], strict=True))
     return Simulation._of(task, learner, arrays, N=N, runs=runs, seed=seed)

@@ -98,7 +98,7 @@ def _solved(learner: Learner, t: Array, samples: int, dt: float, seed: Any) -> d
     from lib.recycled._cavity import on_two_grids
 
     batch = partial(on_two_grids, learner, samples // BATCHES, grid, stops)
-    Q, R, error, training, x, y, labels = run_ensemble(batch, runs=BATCHES, rng=seed, executor=None)
+    Q, R, error, training, x, y, labels = run_ensemble([batch] * BATCHES, rng=seed, executor=None)
     _check_batches(learner, t, samples, Q[:, _FINE], R[:, _FINE], error[:, _FINE])
     found = {
         "v": np.tile(learner.v, (len(t), 1)),

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from lib import committee
 from lib._core import checks, tables
 from lib._core.checks import Array
-from lib._core.ensemble import run_groups, workers
+from lib._core.ensemble import run_ensemble, workers
 from lib._core.record import Record
 from lib.committee._schedule import Rate
 from lib.recycled._tasks import ORDERS, checked_rate, rate_readers
@@ -165,7 +165,7 @@ def train(
     starts = zip(np.broadcast_to(J, (runs, K, N)), np.broadcast_to(v, (runs, K)), strict=True)
     tasks = [OwnRows(sets, order, *start, model, *rates, ends) for start in starts]
     rng, seed = checks.seeded(rng)
-    final_J, final_v, training, *tested = run_groups(tasks, [1] * runs, rng=rng, executor=executor)
+    final_J, final_v, training, *tested = run_ensemble(tasks, rng=rng, executor=executor)
     data, *held = (tables.fingerprint(*pair) for pair in sets)
     return Training(t, training, final_J, final_v, *tested)._made_with(
         data=data,

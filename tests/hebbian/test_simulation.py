@@ -20,7 +20,7 @@ MODEL = Model(0.8, 1.5, eta=1.3, gamma=0.5, Q0=2, R0=-0.5, flip=0.1)
 def literal_run(model, t, N, seed):
     """Apply equation 2 step by step to the draws of the simulator's first run."""
     streams = []
-    run_ensemble(lambda rng, report: streams.append(rng) or [], runs=1, rng=seed, executor=None)
+    run_ensemble([lambda rng, report: streams.append(rng) or []], rng=seed, executor=None)
     (rng,) = streams
     B, J, packed, flips = _simulate.draw_task(model, N, rng, lambda done: None)
     inputs = np.array([2.0 * (packed[i // 32] >> i % 32 & 1) - 1 for i in range(N)]).T

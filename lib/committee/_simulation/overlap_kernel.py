@@ -1,126 +1,145 @@
-"""Steps of gradient descent on the overlaps alone, compiled.
+"""Steps of gradient descent on a few coordinates, which stand for all N exactly, compiled.
 
-For one run on white inputs, a step is this. J has a column for each student. Its first M rows are
-coordinates in the teachers' span, the next K are coordinates outside it, and the last is zero::
+Gaussian inputs look the same in every orthonormal basis, so the basis may be chosen anew for each
+block of c examples: M axes for the teachers' span, K for the rest of the students', and one new
+axis for each example. For white inputs, a block is this::
 
-    xi = np.append(rng.standard_normal(M + K), np.sqrt(rng.chisquare(N - M - K)))
-    x, y = xi @ J, B @ xi[:M]
-    miss = w @ g(y) + noise * rng.standard_normal() - v @ g(x)
-    J = shrink * J + eta / N * np.outer(xi, v * slope(x) * miss)
-    v = v + eta_v / N * g(x) * miss
-    J[M:-1], J[-1] = np.linalg.qr(J[M:], mode="r"), 0
+    J = np.pad(J, [(0, 0), (0, c)])
+    for k in range(c):
+        length = np.sqrt(rng.chisquare(N - M - K - k))
+        xi = np.r_[rng.standard_normal(M + K + k), length, np.zeros(c - k - 1)]
+        x, y = J @ xi, B @ xi[:M]
+        miss = w @ g(y) + noise * rng.standard_normal() - v @ g(x)
+        J = shrink * J + eta / N * np.outer(v * slope(x) * miss, xi)
+        v = v + eta_v / N * g(x) * miss
+    J = np.hstack([J[:, :M], np.linalg.qr(J[:, M:].T, mode="r").T])
 
-The kernel does the QR decomposition by 2K Givens rotations, for a cost of K² in place of K³.
-
-Each input is divided by its deviation, and each weight multiplied by it. All inputs then have
-variance 1, and a band of variance λ learns at λ times the rate.
-
-A step of a small model cannot fill a vector instruction, but several runs side by side can. So the
-last axis of each array counts runs, and the innermost loops go along it. No sum is reordered, which
-keeps a run the same to the last digit, whichever others are beside it.
+With unequal inputs each band has such axes of its own, and the bands lie side by side.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from lib._core.checks import Array
-from lib._core.compiler import compiled, inlined
-from lib.committee._simulation.draws import Rule, add_labels, draw, turn
-from lib.committee._simulation.units import activate
+from lib._core.compiler import inlined, vectorised
+from lib.committee._simulation.units import from_table
 
-_BLOCK = 30
+
+class Rule(NamedTuple):
+    """What a step needs to know of the model."""
+
+    # The activations' tables.
+    student: Array
+    teacher: Array
+    # For each band, the teachers as rows of a lower triangular matrix, for inputs of variance 1.
+    B: Array
+    w: Array
+    noise: float
+    # What weight decay multiplies J by.
+    shrink: float
+    # For each band: its inputs' standard deviation, and their number.
+    deviations: Array
+    sizes: Array
+    # For each student, the first that is identical to it.
+    twins: NDArray[np.intp]
 
 
 @inlined
-def _rotate(J: Array, band: int, row: int, first: int, cos: Array, sin: Array, runs: int) -> None:
-    """Rotate `row` and the next, from column `first` on."""
-    # Unsigned indices cannot count from the end, which saves a test in the inner loops.
-    above, below = uint64(row), uint64(row + 1)
-    for i in range(uint64(first), uint64(J.shape[2])):
-        for run in range(runs):
-            upper, lower = J[band, above, i, run], J[band, below, i, run]
-            J[band, above, i, run] = cos[run] * upper + sin[run] * lower
-            J[band, below, i, run] = cos[run] * lower - sin[run] * upper
+def _draw(rng: Generator, rule: Rule, held: int, xi: Array, labels: Array) -> None:
+    """Draw a block's inputs by Bartlett's decomposition, and their labels."""
+    B, w, M, width = rule.B, rule.w, len(rule.w), held + len(xi)
+    for k in range(len(xi)):
+        label = rule.noise * rng.standard_normal() if rule.noise else 0.0
+        for band in range(len(B)):
+            first, deviation, left = (
+                band * width,
+                rule.deviations[band],
+                rule.sizes[band] - held - k,
+            )
+            # A band has no more axes than inputs.
+            for a in range(first, first + held + k + min(int(left), 0)):
+                xi[k, uint64(a)] = deviation * rng.standard_normal()
+            if left > 0:
+                xi[k, first + held + k] = deviation * math.sqrt(2 * rng.standard_gamma(left / 2))
+        for n in range(M):
+            y = 0.0
+            for band in range(len(B)):
+                for m in range(n + 1):
+                    y += B[band, n, m] * xi[k, uint64(band * width + m)]
+            label += w[n] * from_table(rule.teacher, y)[0]
+        labels[k] = label
 
 
-@compiled
+@inlined
+def _narrow(J: Array, first: int, end: int, R: Array) -> None:
+    """Put the columns from `first` to `end` into the first K of them, by modified Gram–Schmidt.
+
+    Unlike a factor of the overlaps, this keeps the difference of two very close students.
+    """
+    K, columns = len(J), range(uint64(first), uint64(end))
+    for i in range(K):
+        square = 0.0
+        for a in columns:
+            square += J[i, a] * J[i, a]
+        R[i, i] = length = math.sqrt(square)
+        for k in range(i + 1, K):
+            along = 0.0
+            for a in columns:
+                along += J[k, a] * J[i, a]
+            part = along / square if square else 0.0
+            for a in columns:
+                J[k, a] -= part * J[i, a]
+            R[k, i] = part * length
+        for a in columns:
+            J[i, a] = 0.0
+        for k in range(i + 1):
+            J[i, uint64(first + k)] = R[i, k]
+
+
+@vectorised
 def learn(
-    rngs: tuple[Generator, ...],
+    rng: Generator,
     rule: Rule,
     J: Array,
     v: Array,
+    xi: Array,
+    labels: Array,
+    done: int,
     rates: Array,
     rates_v: Array,
 ) -> None:
-    """Take one step for each of `rates`, exactly as in N dimensions.
+    """Take one step for each of `rates`, after `done` others.
 
-    For each band, J holds one student in each column. Its first M rows are coordinates in the
-    teachers' span. The other K + 1 rows are upper triangular, in a basis that turns with the
-    students, so the last is zero.
+    J has a row for each student. `xi` and `labels` hold the present block, which lasts from one
+    call to the next, so that where a call ends changes nothing.
     """
-    # The compiler knows the length of a tuple, so for a lone run it drops the loops over runs.
-    runs = 1 if len(rngs) == 1 else J.shape[3]
-    bands, K, M = len(J), len(v), len(rule.w)
-    J, table, variances = J.reshape(bands, M + K + 1, K, runs), rule.student, rule.variances
-    # The examples come in blocks, with a column for each step and run.
-    xi, labels = np.ones((bands, M + K + 1, _BLOCK * runs)), np.zeros(_BLOCK * runs)
-    turns = np.empty((bands, 2, K, _BLOCK * runs))
-    x, g, d = np.empty((K, runs)), np.empty((K, runs)), np.empty((K, runs))
-    flat_x, flat_g, flat_d = x.reshape(K * runs), g.reshape(K * runs), d.reshape(K * runs)
-    cos, sin, flat_J, shrink = np.empty(runs), np.empty(runs), J.reshape(J.size), rule.shrink
-
+    (K, d), M, c, shrink, table = J.shape, len(rule.w), len(xi), rule.shrink, rule.student
+    width, k = M + K + c, done % c
+    g, slope, R = np.empty(K), np.empty(K), np.empty((K, K))
     for step in range(len(rates)):
-        now = uint64(step % _BLOCK * runs)
-        if now == 0:
-            for run in range(runs):
-                draw(rngs[run], rule, min(_BLOCK, len(rates) - step), run, runs, xi, labels)
-            add_labels(rule, xi, labels)
-            turn(xi, turns)
-
-        for entry in range(K * runs):
-            flat_x[entry] = 0.0
-        for b in range(bands):
-            for k in range(K - 1, -1, -1):
-                for run in range(uint64(runs)):
-                    cos[run], sin[run] = (
-                        turns[b, 0, uint64(k), now + run],
-                        turns[b, 1, uint64(k), now + run],
-                    )
-                _rotate(J, b, M + k, k, cos, sin, runs)
-            # In the turned basis, the input has only its first M + 1 components.
-            for a in range(M + 1):
-                for i in range(K):
-                    for run in range(uint64(runs)):
-                        x[i, run] += xi[b, a, now + run] * J[b, a, i, run]
-        activate(table, flat_x, flat_g, flat_d)
-        # The labels become the misses, and the slopes the amounts by which J is to gain d ξᵀ.
+        if k == 0:
+            for first in range(0, d, width):
+                _narrow(J, first + M, first + width, R)
+            # Rounding there would part identical students, and invent an escape from the plateau.
+            for i in range(K):
+                for a in range(d if rule.twins[i] != i else 0):
+                    J[i, a] = J[rule.twins[i], a]
+            _draw(rng, rule, M + K, xi, labels)
+        miss = labels[k]
         for i in range(K):
-            for run in range(uint64(runs)):
-                labels[now + run] -= v[i, run] * g[i, run]
-        rate, rate_v = rates[step], rates_v[step]
+            x = 0.0
+            for a in range(d):
+                x += J[i, a] * xi[uint64(k), a]
+            g[i], slope[i] = from_table(table, x)
+            miss -= v[i] * g[i]
         for i in range(K):
-            for run in range(uint64(runs)):
-                d[i, run] *= rate * v[i, run] * labels[now + run]
-                v[i, run] += rate_v * g[i, run] * labels[now + run]
-        for entry in range(J.size if shrink != 1 else 0):
-            flat_J[entry] *= shrink
-
-        for b in range(bands):
-            variance = variances[b]
-            for a in range(M + 1):
-                for i in range(K):
-                    for run in range(uint64(runs)):
-                        J[b, a, i, run] += variance * xi[b, a, now + run] * d[i, run]
-            # Turn the basis again, to make the last rows triangular.
-            for k in range(K):
-                row, next_row = uint64(M + k), uint64(M + k + 1)
-                for run in range(runs):
-                    upper, lower = J[b, row, k, run], J[b, next_row, k, run]
-                    radius = math.sqrt(upper * upper + lower * lower)
-                    cos[run] = upper / radius if radius else 1.0
-                    sin[run] = lower / radius if radius else 0.0
-                    J[b, row, k, run], J[b, next_row, k, run] = radius, 0.0
-                _rotate(J, b, M + k, k + 1, cos, sin, runs)
+            amount = rates[step] * v[i] * slope[i] * miss
+            v[i] += rates_v[step] * g[i] * miss
+            for a in range(d):
+                J[i, a] = shrink * J[i, a] + amount * xi[uint64(k), a]
+        k = k + 1 if k + 1 < c else 0

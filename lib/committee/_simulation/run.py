@@ -1,6 +1,6 @@
-"""Train networks on fresh examples, and record their overlaps on the way."""
+"""Train a network on fresh examples, and record its overlaps on the way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,97 +8,104 @@ from numpy.random import Generator
 
 from lib._core.checks import Array
 from lib._core.ensemble import Report
+from lib.committee._model import shapes
 from lib.committee._pairing import split
 from lib.committee._schedule.reader import RateReader
 from lib.committee._simulation import overlap_kernel
-from lib.committee._simulation.draws import Rule, fill_normal
 from lib.committee._simulation.setup import Setup, per_input, random_weights
-from lib.committee._simulation.trainer import Descent, Order, fresh, project, table_of
-
-SIDE_BY_SIDE = 16
+from lib.committee._simulation.trainer import Descent, Order, fill_normal, fresh, project
 
 
 @dataclass(frozen=True)
-class Runs:
-    """A few runs, one for each setup, in a form that can be sent to another process."""
+class Run:
+    """One run, in a form that can be sent to another process."""
 
-    setups: Sequence[Setup]
+    setup: Setup
     eta: RateReader
     eta_v: RateReader
     ends: Order
     N: int
 
     def _recorded(self, states: Iterator[tuple[Array, Array]], report: Report) -> list[Array]:
-        """Return the bands, v and the error, for each run and time."""
-        setup, size = self.setups[0], (len(self.setups), len(self.ends))
-        bands, v = np.empty((*size, *setup.bands.shape)), np.empty((*size, len(setup.v)))
+        """Return the bands, v and the error at each time."""
+        setup, times = self.setup, len(self.ends)
+        bands, v = np.empty((times, *setup.bands.shape)), np.empty((times, len(setup.v)))
         for index, state in enumerate(states):
-            bands[:, index], v[:, index] = state
+            bands[index], v[index] = state
+        # A product of matrices may round the overlaps of identical students differently.
+        bands = bands[..., setup.twins, :]
+        bands[..., : setup.model.K] = bands[..., setup.twins]
         Q, R, _ = split(setup.model, bands)
-        errors = [setup.errors(*run, pause=lambda: report(1)) for run in zip(Q, R, v, strict=True)]
-        return [bands, v, np.array(errors)]
+        return [bands, v, setup.errors(Q, R, v, pause=lambda: report(1))]
 
 
-class OverlapRuns(Runs):
-    """Runs that hold only the few coordinates that decide the overlaps, whatever N is."""
+def _block_size(K: int, bands: int) -> int:
+    """Return how many examples share a basis.
 
-    def __call__(self, rngs: Sequence[Generator], report: Report) -> list[Array]:
-        return self._recorded(self._states(rngs, report), report)
+    More make each step wider, and fewer pay more often for the change of basis. The time is flat
+    around its least, which timings put here.
+    """
+    return max(K, 4)
 
-    def _rule(self) -> Rule:
-        setup, model = self.setups[0], self.setups[0].model
-        return Rule(
-            student=table_of(model.activation),
-            teacher=table_of(model.teacher_activation or model.activation),
-            B=setup.teachers.copy(),
+
+class OverlapRun(Run):
+    """A run that holds only the few coordinates that decide the overlaps, whatever N is."""
+
+    def __call__(self, rng: Generator, report: Report) -> list[Array]:
+        return self._recorded(self._states(rng, report), report)
+
+    def _rule(self) -> overlap_kernel.Rule:
+        setup, model = self.setup, self.setup.model
+        deviations = np.sqrt(setup.inputs.variances)
+        return overlap_kernel.Rule(
+            *(shape.table for shape in shapes(model)),
+            B=np.ascontiguousarray(setup.teachers / deviations[:, None, None]),
             w=model.teacher_weights.copy(),
             noise=model.noise,
             shrink=1 - model.weight_decay / self.N,
-            variances=setup.inputs.variances.copy(),
+            deviations=deviations,
             sizes=setup.sizes(self.N),
+            twins=setup.twins,
         )
 
-    def _states(self, rngs: Sequence[Generator], report: Report) -> Iterator[tuple[Array, Array]]:
-        rule, setups, N, done = self._rule(), self.setups, self.N, 0
-        K, M = len(setups[0].v), len(rule.w)
-        rows = np.stack([setup.factors[:, M:].mT for setup in setups], axis=-1)
-        J = np.ascontiguousarray(np.pad(rows, [(0, 0), (0, 1), (0, 0), (0, 0)]))
-        v = np.stack([setup.v for setup in setups], axis=-1)
-        # Each length of tuple is compiled anew, so there are only two.
-        streams = (*rngs, *[rngs[0]] * (SIDE_BY_SIDE - len(rngs))) if len(rngs) > 1 else (rngs[0],)
+    def _states(self, rng: Generator, report: Report) -> Iterator[tuple[Array, Array]]:
+        rule, setup, N, done = self._rule(), self.setup, self.N, 0
+        (bands, K, units), M = setup.bands.shape, setup.model.M
+        c, deviations = _block_size(K, bands), rule.deviations[:, None, None]
+        # The kernel sees a student's bands as one row, and `by_band` is a view of the same numbers.
+        J, v = np.zeros((K, bands * (units + c))), setup.v.copy()
+        by_band = J.reshape(K, bands, -1).swapaxes(0, 1)
+        by_band[..., :units] = setup.factors[:, M + setup.twins] / deviations
+        block = np.zeros((c, J.shape[1])), np.zeros(c)
         # Short enough to notice an interrupt, long enough to hide the cost of each call.
-        most = int(np.clip(1e7 / (J[..., 0].size + rule.B.size), 1, 12_000))
-        # Identical students stay so. Rounding would part them and invent an escape from the
-        # plateau, so they are made equal again before it has had time to grow.
-        tied = [run for run, setup in enumerate(setups) if len(set(setup.twins)) < K]
-        most = min(most, 10 * N) if tied else most
+        most = int(np.clip(1e7 / (J.size + rule.B.size), 1, 12_000))
 
         for end in self.ends:
             while done < end:
                 report(done / self.ends[-1])
                 times = self.eta.first + np.arange(done, min(done + most, end)) / N
                 rates = self.eta(times) / N, self.eta_v(times) / N
-                overlap_kernel.learn(streams, rule, J, v, *rates)
+                overlap_kernel.learn(rng, rule, J, v, *block, done, *rates)
                 done += len(times)
-                for run in tied:
-                    J[..., run], v[:, run] = (
-                        J[..., setups[run].twins, run],
-                        v[setups[run].twins, run],
-                    )
-                setups[0].range.check(np.einsum("bair,bair->ir", J, J), v)
-            students = J.transpose(3, 0, 2, 1).copy()
-            yield np.concatenate([students @ students.mT, students[..., :M] @ rule.B.mT], -1), v.T
+                setup.range.check(
+                    np.einsum("b,bia,bia->i", setup.inputs.variances, by_band, by_band), v
+                )
+            students = deviations * by_band
+            yield (
+                np.concatenate([students @ students.mT, students[..., :M] @ setup.teachers.mT], -1),
+                v,
+            )
 
 
 @dataclass(frozen=True)
-class WeightRun(Runs):
-    """One run that holds all the weights."""
+class WeightRun(Run):
+    """A run that holds all the weights."""
 
     binary: bool
     keep_weights: bool
 
-    def __call__(self, rngs: Sequence[Generator], report: Report) -> list[Array]:
-        (setup,), (rng,), N = self.setups, rngs, self.N
+    def __call__(self, rng: Generator, report: Report) -> list[Array]:
+        setup, N = self.setup, self.N
         model, sizes = setup.model, setup.sizes(N)
         B, J = np.split(random_weights(setup.factors, sizes, N, rng), [model.M])
         J, v, gains = J[setup.twins], setup.v.copy(), per_input(setup.inputs.variances, sizes, N)
@@ -119,4 +126,4 @@ class WeightRun(Runs):
         found = self._recorded((state() for _ in trainer.train(lessons, self.ends, report)), report)
         # On the inputs themselves, whose variances differ, the weights have other sizes.
         scales = np.sqrt(np.where(gains > 0, gains, 1))
-        return found + [vectors[None] / scales for vectors in (J, B) if self.keep_weights]
+        return found + [vectors / scales for vectors in (J, B) if self.keep_weights]

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike
 
 from lib._core import checks
 from lib._core.checks import Array
-from lib._core.ensemble import group_sizes, run_groups, workers
+from lib._core.ensemble import run_ensemble, workers
 from lib.committee._history import History
 from lib.committee._model import Model
 from lib.committee._pairing import split
 from lib.committee._schedule import Rate
-from lib.committee._simulation.setup import Setup, setups_for
-from lib.committee._start import input_size, read_rates, start_time
+from lib.committee._simulation.setup import Setup, checked_size, starts_of, stream_from
+from lib.committee._start import read_rates
 from lib.committee._state import State
 
 
@@ -102,8 +102,8 @@ def simulate(
         that of the starts. Students that start identical, as at Q = 0, stay so. Starts from
         different times need `start_alpha`.
     N : int
-        The number of inputs, from K + M to 10¹⁵. A unit of α is N steps. Each band of
-        `input_variances` needs K + M inputs, and the bands come in order.
+        The number of inputs, from K + M to 10¹⁵, and the model's own if it has one. A unit of α is
+        N steps. Each band of `input_variances` needs K + M inputs, and the bands come in order.
     runs : int, optional
         Up to 10⁵. By default there is one for each start.
     rng : int or numpy.random.Generator, optional
@@ -129,8 +129,8 @@ def simulate(
     Notes
     -----
     The error is computed from the overlaps, so it is exact for Gaussian inputs, and for binary ones
-    as N → ∞. An activation other than erf is read from a table of cubics, so your own costs no more
-    than a built-in one; for tanh it is right to 10⁻⁹.
+    as N → ∞. The activation is read from a table of cubics, so your own costs no more than a
+    built-in one. For erf and tanh it is right to 10⁻⁹.
 
     Examples
     --------
@@ -141,11 +141,9 @@ def simulate(
     >>> runs.R.shape
     (4, 3, 3, 4)
     """
-    start = list(start) if isinstance(start, Sequence | np.ndarray) else start
-    setups = setups_for(model, start, runs)
-    N, alpha = input_size(model, N), checks.times("alpha", alpha)
-    starts, runs = start if isinstance(start, list) else [start], len(setups)
-    first = start_time(starts, alpha, start_alpha, eta=eta, eta_v=eta_v)
+    alpha = checks.times("alpha", alpha)
+    start, setups, first = starts_of(model, start, runs, alpha, start_alpha, eta=eta, eta_v=eta_v)
+    N, runs = checked_size(setups[0], N), len(setups)
     literal = checks.choice("method", method, ["fast", "literal"]) == "literal"
     binary = checks.choice("inputs", inputs, ["gaussian", "binary"]) == "binary"
     keep_weights = checks.flag("keep_weights", keep_weights)
@@ -155,21 +153,13 @@ def simulate(
         steps = np.rint((alpha - first) * N)
     _check_cost(setups[0], steps, N, runs, literal, keep_weights, max_steps)
     rates = read_rates(first, alpha, eta, eta_v)
-    # Too few inputs, or fields too wide to average, are refused now and not after the work.
-    setups[0].sizes(N)
-    setups[0].check_averages()
 
-    from lib.committee._simulation.run import SIDE_BY_SIDE, OverlapRuns, WeightRun
+    from lib.committee._simulation.run import OverlapRun, WeightRun
 
-    # Runs side by side have to share the processor's cache.
-    sizes = group_sizes(runs, 1 if literal else min(SIDE_BY_SIDE, 10**5 // setups[0].bands.size))
-    kind, options = (WeightRun, (binary, keep_weights)) if literal else (OverlapRuns, ())
-    tasks = [
-        kind(setups[end - size : end], *rates, steps.astype(np.int64), N, *options)
-        for size, end in zip(sizes, np.cumsum(sizes), strict=True)
-    ]
+    kind, options = (WeightRun, (binary, keep_weights)) if literal else (OverlapRun, ())
+    tasks = [kind(setup, *rates, steps.astype(np.int64), N, *options) for setup in setups]
     rng, seed = checks.seeded(rng)
-    found = run_groups(tasks, sizes, rng=rng, executor=executor)
+    found = run_ensemble(tasks, rng=stream_from(rng, first), executor=executor)
     bands, v, error, *weights = found
     Q, R, kept = split(model, bands)
     J, B = weights or (None, None)

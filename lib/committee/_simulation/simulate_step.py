@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -13,100 +12,119 @@ from lib._core import checks
 from lib._core.checks import Array
 from lib._core.settings import NotStored
 from lib.committee._model import Model
-from lib.committee._simulation.own_step import Step
-from lib.committee._simulation.setup import Setup, setups_for
-from lib.committee._simulation.simulate import Simulation
-from lib.committee._simulation.step_runs import TOGETHER, StepRuns
-from lib.committee._start import input_size
+from lib.committee._simulation.own_step import Networks, Step
+from lib.committee._simulation.setup import checked_size, starts_of, stream_from
+from lib.committee._simulation.step_result import StepSimulation
+from lib.committee._simulation.step_runs import StepRuns, layout
+from lib.committee._simulation.step_start import Outset, from_result, from_states
+from lib.committee._simulation.trials import MOST_NUMBERS
 from lib.committee._state import State
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class StepSimulation(Simulation):
-    """A `Simulation` of the students, with the overlaps of any extra rows, or None for those.
-
-    If the extra rows are a running mean of the students, ``State(Q_extra[run, time],
-    R_extra[run, time])`` is its state.
-
-    Attributes
-    ----------
-    Q_extra, R_extra, Q_across : ndarray of shapes (runs, times, extra, ·)
-        The extra rows' overlaps with each other, with the teachers and with the students.
-    """
-
-    Q_extra: Array | None = None
-    R_extra: Array | None = None
-    Q_across: Array | None = None
-
-    _axes = Simulation._axes | {
-        "Q_extra": "run alpha extra other_extra",
-        "R_extra": "run alpha extra teacher",
-        "Q_across": "run alpha extra student",
-    }
-
-
-def _check_cost(
-    setups: list[Setup], ends: Array, N: int, batch: int, extra: int, literal: bool, limit: float
-) -> None:
+def _check_cost(outset: Outset, ends: Array, N: int, batch: int, literal: bool, most: Any) -> None:
     """Refuse a simulation that would need too much memory or too many steps."""
-    model, runs = setups[0].model, len(setups)
-    rows, examples = model.K + extra + model.M, batch if literal else max(batch, TOGETHER)
-    d = N if literal else min(N, rows + examples)
+    (runs, bands, _, rows), (examples, d) = outset.overlaps.shape, layout(outset, N, batch, literal)
+    scalars = sum(array.size for array in outset.scalars.values())
     # A step makes a few copies of W and of its inputs, and a trial of it several more.
-    memory = runs * ((6 if literal else 12) * (rows + examples) * d + 4 * len(ends) * rows**2)
-    checks.within_memory("this simulation", 8 * memory, "lower batch, runs, N or len(alpha)")
+    copies = (6 if literal else 16) * (runs * (rows + examples) * d + scalars)
+    widened = 0 if literal else 8 * min(MOST_NUMBERS, runs * (rows + batch) * N)
+    records = 4 * len(ends) * (runs * bands * rows**2 + scalars)
+    remedy = "lower batch, runs, N or len(alpha)"
+    checks.within_memory("this simulation", 8 * (copies + widened + records), remedy)
     # A call of Python takes as long as a hundred compiled steps.
-    each = 100 + runs * rows * batch * d / 100
-    checks.within_steps(float(ends[-1]) * each + runs * len(ends) * rows**2 * d / 100, limit)
+    each = 100 + (runs * rows * batch * d + scalars) / 100
+    checks.within_steps(float(ends[-1]) * each + runs * len(ends) * rows**2 * d / 100, most)
+
+
+def _result(
+    outset: Outset, alpha: Array, records: list[Networks], examples: Array
+) -> StepSimulation:
+    setup, K = outset.setup, outset.setup.model.K
+    overlaps, v, *scalars = (
+        np.stack(arrays, axis=1) for arrays in zip(*map(Networks.arrays, records), strict=True)
+    )
+    alive, error = np.isfinite(v).all(axis=-1), np.full(v.shape[:2], np.inf)
+    students = overlaps[..., :K, :].sum(axis=2)[alive]
+    error[alive] = setup.errors(students[..., :K], students[..., -setup.model.M :], v[alive])
+    named = dict(zip(outset.scalars, scalars, strict=True)) or None
+    return StepSimulation._of(
+        setup.model,
+        alpha,
+        overlaps,
+        v=v,
+        generalization_error=error,
+        scalars=named,
+        examples=examples,
+    )
 
 
 def simulate_step(
     model: Model,
-    start: State | Sequence[State],
+    start: State | Sequence[State] | StepSimulation,
     step: Step,
     *,
     alpha: ArrayLike,
     N: int,
-    batch: int = 1,
-    extra: int = 0,
+    batch: int | None = None,
+    extra: int | None = None,
+    scalars: Mapping[str, ArrayLike] | None = None,
     runs: int | None = None,
     rng: Any = None,
+    start_alpha: float | None = None,
     method: Literal["fast", "literal"] = "fast",
+    overflow: Literal["raise", "inf"] = "raise",
     max_steps: float = checks.MAX_STEPS,
 ) -> StepSimulation:
-    r"""Train networks of N inputs by your own update rule, at a cost that does not depend on N.
+    r"""Train networks of N inputs by your own update rule, written as for real weights.
 
-    Write ``step(W, v, batch)`` in NumPy as you would for real weights, and return the new
-    ``(W, v)``. It may work in place. It gets all the runs at once:
+    The cost of one step does not depend on N, but a unit of α takes N/batch steps. Write
+    ``step(W, v, batch)`` in NumPy, and return the new ``(W, v)``. It may work in place. It gets all
+    the runs at once:
 
     - W, of shape (runs, K + extra, d), holds the students, and then rows that start at zero;
     - v, of shape (runs, K), holds the output weights;
     - ``batch.inputs`` has shape (runs, batch, d), and ``batch.labels``, noise included,
       (runs, batch);
-    - ``batch.N`` is the number of inputs, which d is not, ``batch.alpha`` is the examples seen so
-      far over N, and ``batch.rng`` is for masks and the like.
+    - ``batch.scalars`` is a dict of arrays whose first axis counts runs: change an entry in place,
+      or assign it;
+    - ``batch.N`` is the number of inputs, which d is not, ``batch.alpha`` is the start's time plus
+      the examples seen over N, and ``batch.rng`` is for masks and the like.
 
     Parameters
     ----------
     model : Model
-        It gives the teacher, the noise and the activation with which the error is measured. The
-        inputs are white, and any weight decay belongs in the step.
-    start : State or sequence of State
-        For every run, or for each. Training starts at α = 0, whatever time a state comes from.
+        It gives the teacher, the noise, the inputs, and the activation with which the error is
+        measured. W holds real weights and the inputs have the model's variances, so a step is the
+        same for any `input_variances`. Any weight decay belongs in the step.
+    start : State, sequence of State, or StepSimulation
+        A state for every run or for each. Or a result, fresh or loaded, whose runs then go on from
+        its last time with their extra rows and scalars, as if they had never stopped. The step may
+        be another, but N must be the same. A result of the literal method cannot go on.
     step : callable
-    alpha : array_like
-        Increasing times at which to measure, after round(αN/batch) steps.
+    alpha, start_alpha
+        As in `integrate`. Each time is rounded to a whole step.
     N : int
-        The number of inputs, from K + M to 10¹⁵.
-    batch, extra : int
-        The examples in each step, and the further rows of W, as for momentum or a running mean.
+        The number of inputs, as in `simulate`.
+    batch : int, optional
+        The examples in each step: 1, or as many as in the runs that go on.
+    extra : int, optional
+        Further rows of W, for vectors such as a momentum or a running mean. None by default.
+    scalars : dict, optional
+        Named numbers, or small arrays, that each run starts with: a counter, a running loss, a
+        rate, a second moment for each unit, or biases. The result has them at each time.
     runs : int, optional
         Up to 10⁵. By default there is one for each start. All runs share one generator.
     rng : int or numpy.random.Generator, optional
     method : {"fast", "literal"}
         "fast" has exactly the distribution of "literal", for which d = N, provided that the step
-        commutes with rotations of the inputs, works in float64 and keeps nothing between calls.
-        "literal" takes any step, such as Adam's.
+        commutes with rotations of the inputs, works in float64, treats each run alone and changes
+        nothing but its arguments. "literal" takes any step, and calls it once for each batch. It
+        draws the weights' orientation at random, within each band. That matters to a step which
+        treats each weight separately, such as Adam's.
+    overflow : {"raise", "inf"}
+        With "inf", a run that diverges has an infinite error, overlaps and scalars from then on,
+        and the others finish. It keeps its place among the step's arguments, with finite values
+        that mean nothing.
     max_steps : float
         As in `simulate`. A call of the step counts as a hundred or more.
 
@@ -115,16 +133,24 @@ def simulate_step(
     ValueError
         If the step returns NaN, or if the fast method cannot serve it.
     OverflowError
-        If the weights diverge, so that an overlap passes 10⁸.
+        If a run diverges, so that a student's overlap passes 10⁸. Extra rows and scalars may be
+        larger.
 
     Notes
     -----
-    The fast method tries the step on a rotated and padded copy: at each of the first steps, at the
-    last, and at random ones, at most 256 apart. A step that treats weights separately is also
-    caught in between, however seldom it does so. One that only seldom reads N from a shape is not.
+    ``generalization_error`` is that of the model's network, with the students and v. A step that
+    adds to the network, by biases for example, has to measure its own error, in a scalar.
 
-    A step costs about (K + M + extra + batch) × batch, so there is little to gain once the batch
-    nears N.
+    Students that start identical stay so, unless the step treats them differently.
+
+    The fast method tries the step on copies: at each of the first steps, at the last, and at random
+    ones, at most 256 apart. Some copies are padded to N coordinates, or as far as is cheap. A step
+    that treats weights separately is also caught in between, however seldom it does so. One that
+    only seldom reads N from a shape, or mixes the runs, may not be.
+
+    A step costs a call of Python, and about (K + M + extra + batch) × batch operations for each
+    band and run. So for some tens of runs, an example is cheapest in a batch of a few dozen, and
+    there is little to gain over the literal method once the batch nears N.
 
     Examples
     --------
@@ -134,46 +160,52 @@ def simulate_step(
     ...     J, m = W[:, :1], W[:, 1:]
     ...     miss = batch.labels[:, None] - J @ batch.inputs.mT
     ...     m = 0.9 * m + miss @ batch.inputs / batch.N
+    ...     batch.scalars["steps"] += 1
     ...     return np.concatenate([J + 0.1 * m, m], axis=1), v
+    ...
     >>> model, start = committee.Model(1, 1, activation="linear"), committee.State([[0]], [[0]])
-    >>> runs = committee.simulate_step(
-    ...     model, start, momentum, alpha=[0, 1], N=10**4, batch=8, extra=1, runs=4, rng=0
-    ... )
+    >>> options = {"batch": 8, "extra": 1, "scalars": {"steps": 0}, "runs": 4, "rng": 0}
+    >>> runs = committee.simulate_step(model, start, momentum, alpha=[0, 1], N=10**4, **options)
     >>> runs.generalization_error.mean(axis=0).round(1)
     array([0.5, 0.2])
+    >>> later = committee.simulate_step(model, runs, momentum, alpha=[2], N=10**4)
+    >>> later.scalars["steps"][:, -1]
+    array([2500., 2500., 2500., 2500.])
     """
-    start = list(start) if isinstance(start, Sequence | np.ndarray) else start
-    setups = setups_for(model, start, runs)
+    alpha = checks.times("alpha", alpha)
+    if isinstance(start, StepSimulation):
+        given = {"N": N, "extra": extra, "runs": runs, "start_alpha": start_alpha}
+        outset = from_result(model, start, alpha, scalars, **given)
+    else:
+        outset = from_states(starts_of(model, start, runs, alpha, start_alpha), extra, scalars)
     if model.weight_decay:
         raise ValueError("simulate_step needs weight_decay=0: put the decay in the step")
     if not callable(step):
         raise TypeError(f"step must be a function of (W, v, batch), not {step!r:.60}")
-    K, N, alpha = model.K, input_size(model, N), checks.times("alpha", alpha)
-    batch, extra = checks.integer("batch", batch, low=1), checks.integer("extra", extra, low=0)
+    N = checked_size(outset.setup, N)
+    batch = checks.integer("batch", outset.batch if batch is None else batch, low=1)
     literal = checks.choice("method", method, ["fast", "literal"]) == "literal"
-    with np.errstate(over="ignore"):
-        ends = np.rint(alpha * N / batch)
-    _check_cost(setups, ends, N, batch, extra, literal, max_steps)
-    if alpha[-1] and not ends[-1]:
+    tolerant = checks.choice("overflow", overflow, ["raise", "inf"]) == "inf"
+    ends, now = outset.steps(alpha, N, batch), outset.first + outset.examples / N
+    _check_cost(outset, ends, N, batch, literal, max_steps)
+    if alpha[-1] > outset.first and not ends[-1]:
         raise ValueError(
-            f"alpha must reach one step, at batch/N = {batch / N:g}, not {alpha[-1]:g}"
+            f"alpha must reach one step, at α = {now + batch / N:g}, not {alpha[-1]:g}"
         )
-    setups[0].check_averages()
 
     rng, seed = checks.seeded(rng)
-    training = StepRuns(setups, extra, N, literal, rng)
-    among, across, v = training.train(step, ends.astype(np.int64).tolist(), batch)
-    Q, R = among[..., :K, :K], across[..., :K, :]
-    error = np.array([setups[0].errors(*run) for run in zip(Q, R, v, strict=True)])
-    others = [among[..., K:, K:], across[..., K:, :], among[..., K:, :K]] if extra else []
-    return StepSimulation(alpha, Q, R, v, error, None, None, None, *others)._made_with(
+    training = StepRuns(outset, N, batch, literal, tolerant, stream_from(rng, now))
+    records = training.train(step, ends.astype(np.int64).tolist())
+    return _result(outset, alpha, records, outset.examples + ends * batch)._made_with(
         model=model,
-        start=start,
+        **outset.history,
+        start_alpha=outset.first,
         step=NotStored.of(step),
         N=N,
         batch=batch,
-        extra=extra,
-        runs=len(setups),
+        extra=outset.overlaps.shape[2] - model.K,
+        runs=len(outset.v),
         seed=seed,
         method=method,
+        overflow=overflow,
     )

@@ -1,9 +1,4 @@
-"""Run a user's step on all N coordinates, or on a few that stand for them exactly.
-
-A step that commutes with rotations does the same in any orthonormal basis, and white Gaussian
-inputs look the same in all of them. So the basis may be chosen anew for each few examples: the
-teachers' span first, then that of the other rows, and then one more axis for each example.
-"""
+"""Take all the runs of a user's step through their examples, and record them on the way."""
 
 from collections.abc import Iterator, Sequence
 
@@ -12,109 +7,165 @@ from numpy.random import Generator
 
 from lib._core.checks import Array
 from lib._core.progress import progress_bar
-from lib.committee._simulation.own_step import (
-    Batch,
-    Step,
-    Trials,
-    returned,
-    with_spare_axis,
-    without_spare_axis,
-)
-from lib.committee._simulation.setup import Setup, random_weights
+from lib.committee._scale import range_of
+from lib.committee._simulation.coordinates import AllCoordinates, FewCoordinates, few
+from lib.committee._simulation.own_step import MISFITS, Batch, Networks, Step, after, misfit
+from lib.committee._simulation.setup import factored
+from lib.committee._simulation.step_start import Outset
+from lib.committee._simulation.trials import Trials
+from lib.committee._simulation.twins import Twins, any_twins, copied, identical_rows, still_twins
 
 # So many examples share one change of basis. With more, each step has too many coordinates.
-TOGETHER = 24
-_DIVERGED = "the weights diverged, taking an overlap past 1e8: make the step smaller"
+_TOGETHER = 24
+# A step has strayed if more than this part of W is on the spare axis. Rounding puts 10⁻¹⁵ there.
+_STRAY = 1e-10
+_REMEDY = 'make the step smaller, or pass overflow="inf" to let the other runs finish'
 
 
-def narrowed(W: Array, M: int) -> Array:
-    """Return the rows W in as few coordinates as they need, besides the teachers' M."""
-    outside = W[..., M:]
-    return np.concatenate([W[..., :M], outside @ np.linalg.qr(outside.mT).Q], axis=-1)
-
-
-def few_coordinates(runs: int, count: int, held: int, N: int, rng: Generator) -> Array:
-    """Return `count` Gaussian inputs, on the `held` axes and as few new ones as they need.
-
-    By Bartlett's decomposition, input k is standard Gaussian on the new axes before k, and all the
-    rest of its length lies along axis k. Once all N axes are in use, it is Gaussian on each.
-    """
-    new = np.arange(min(count, N - held))
-    inputs = np.zeros((runs, count, held + len(new)))
-    gaussian = np.tri(*inputs.shape[1:], held - 1, dtype=bool)
-    inputs[:, gaussian] = rng.standard_normal((runs, gaussian.sum()))
-    inputs[:, new, held + new] = np.sqrt(rng.chisquare(N - held - new, (runs, len(new))))
-    return inputs
+def layout(outset: Outset, N: int, batch: int, literal: bool) -> tuple[int, int]:
+    """Return how many examples are drawn at a time, and how many coordinates the step sees."""
+    count = batch if literal else batch * max(1, _TOGETHER // batch)
+    _, bands, _, rows = outset.overlaps.shape
+    return count, N if literal else min(N, few(bands, rows, count))
 
 
 class StepRuns:
-    """All the runs at once. W holds the students and any extra rows, and B the teachers."""
+    """All the runs at once. One that has diverged keeps its place, as a copy of another."""
 
     def __init__(
-        self, setups: Sequence[Setup], extra: int, N: int, literal: bool, rng: Generator
+        self, outset: Outset, N: int, batch: int, literal: bool, tolerant: bool, rng: Generator
     ) -> None:
-        self.setup, self.N, self.literal, self.rng = setups[0], N, literal, rng
-        self.K, self.M = self.setup.model.K, self.setup.model.M
-        vectors = [
-            random_weights(s.factors, s.sizes(N), N, rng) if literal else s.factors[0]
-            for s in setups
-        ]
-        # Students that start identical are made so to the last digit.
-        J = np.array([rows[self.M :][s.twins] for rows, s in zip(vectors, setups, strict=True)])
-        self.B = np.array([rows[: self.M, : N if literal else self.M] for rows in vectors])
-        self.W, self.v = np.pad(J, [(0, 0), (0, extra), (0, 0)]), np.array([s.v for s in setups])
+        self.outset, self.N, self.batch, self.rng = outset, N, batch, rng
+        self.literal, self.tolerant, self.setup = literal, tolerant, outset.setup
+        self.K, self.alive = self.setup.model.K, np.isfinite(outset.v).all(axis=1)
+        self.range = range_of(self.setup.model, self.setup.bands, self.setup.v, _REMEDY)
+        # Real weights up to this squared length have overlaps that are in range.
+        self.safe = self.range.limit / max(1, self.setup.inputs.variances.max())
 
-    def _with_teachers(self, rows: Array) -> Array:
-        return rows[..., : self.B.shape[-1]] @ self.B.mT
+        start = Networks(outset.overlaps, outset.v, outset.scalars).map(self._with_stand_ins)
+        count, d = layout(outset, N, batch, literal)
+        factors = factored(start.W, self.setup.teachers, self.setup.sizes(N))
+        kind = AllCoordinates if d == N else FewCoordinates
+        self.coordinates = kind(self.setup, factors, N, count, rng)
+        self.networks, self.twins = start._replace(W=self.coordinates.W), self._first_twins(start)
+        if self.twins:
+            self.networks = self.networks._replace(W=copied(self.networks.W, self.twins[0]))
 
-    def _labels(self, inputs: Array) -> Array:
-        y = self._with_teachers(inputs).reshape(-1, self.M)
-        return self.setup.labels(y, self.rng).reshape(inputs.shape[:2])
+    def _with_stand_ins(self, array: Array) -> Array:
+        """Return a copy in which each run that has diverged is the first that has not."""
+        if not self.alive.any():
+            return np.zeros(array.shape)
+        return array[np.where(self.alive, np.arange(len(array)), self.alive.argmax())]
 
-    def _examples(self, count: int) -> tuple[Array, Array]:
-        """Return inputs and labels for each run, and put W in the inputs' coordinates."""
-        if self.literal:
-            inputs = self.rng.standard_normal((len(self.W), count, self.N))
-            return inputs, self._labels(inputs)
-        W = narrowed(self.W, self.M)
-        inputs = few_coordinates(len(W), count, W.shape[-1], self.N, self.rng)
-        self.W = with_spare_axis(W, d := inputs.shape[-1])
-        return with_spare_axis(inputs, d), self._labels(inputs)
+    def _first_twins(self, start: Networks) -> list[Twins | None]:
+        """Return the twins in each of the networks' arrays, or nothing if no students are twins."""
+        runs, _, rows, _ = start.W.shape
+        # An extra row has no output weight, so it is no student's twin.
+        v = np.pad(start.v, [(0, 0), (0, rows - self.K)], constant_values=np.inf)
+        keys = np.dstack([start.W.swapaxes(1, 2).reshape(runs, rows, -1), v])
+        twins = np.array([identical_rows(run) for run in keys])
+        if not any_twins(students := twins[:, : self.K]):
+            return []
+        # An array with an entry for each student, such as their biases, is theirs too.
+        theirs = [students if a.shape[1:2] == (self.K,) else None for a in start.arrays()[1:]]
+        return [twins, *theirs]
 
-    def _batches(self, first: int, end: int, size: int) -> Iterator[Batch]:
-        """Yield the batches of the steps from `first` up to `end`."""
-        most = 1 if self.literal else max(1, TOGETHER // size)
-        for done in range(first, end, most):
-            count = min(most, end - done)
-            inputs, labels = self._examples(count * size)
-            for k in range(count):
-                these, alpha = slice(k * size, (k + 1) * size), (done + k) * size / self.N
-                yield Batch(inputs[:, these], labels[:, these], self.N, alpha, self.rng)
-            students = self.W[:, : self.K]
-            self.setup.range.check(np.vecdot(students, students), self.v)
-            if not self.literal:
-                self.W = without_spare_axis(self.W, alpha)
+    def _tied(self) -> tuple[Networks, list[Twins | None]]:
+        """Return the networks without the rounding between twins, and who is still a twin."""
+        arrays, twins = self.networks.arrays(), self.twins.copy()
+        for place, pairs in enumerate(twins):
+            if pairs is not None:
+                twins[place] = pairs = still_twins(arrays[place], pairs)
+                arrays[place] = copied(arrays[place], pairs)
+        W, v, *scalars = arrays
+        networks = Networks(W, v, dict(zip(self.networks.scalars, scalars, strict=True)))
+        return networks, twins
 
-    def _learn(self, step: Step, batch: Batch) -> None:
-        self.W, self.v = returned(step(self.W, self.v, batch), self.W, self.v)
-        # One number shows both faults. Weights that diverge pass this long before they overflow.
-        if not (size := np.vdot(self.W, self.W) + np.vdot(self.v, self.v)) < 1e60:
-            if np.isnan(size):
-                raise ValueError(f"step returned NaN at α = {batch.alpha:g}, as 0/0 would")
-            raise OverflowError(_DIVERGED)
+    def _alpha(self, done: int) -> float:
+        return self.outset.first + (self.outset.examples + done * self.batch) / self.N
+
+    def _check_stray(self, trials: Trials, done: int) -> None:
+        if (self.coordinates.stray(self.networks.W)[self.alive] > _STRAY).any():
+            trials.refuse_rotation(self._alpha(done - 1))
+
+    def _examples(self) -> Iterator[tuple[Array, Array]]:
+        """Change to a new basis, and yield the inputs and labels of each step in it."""
+        if self.twins:
+            self.networks, twins = self._tied()
+            self.twins = twins if any_twins(twins[0][:, : self.K]) else []
+        W, inputs, y = self.coordinates.examples(self.networks.W)
+        self.networks = self.networks._replace(W=W)
+        labels = self.setup.labels(y.reshape(-1, y.shape[-1]), self.rng).reshape(y.shape[:2])
+        for first in range(0, y.shape[1], self.batch):
+            yield inputs[:, first : first + self.batch], labels[:, first : first + self.batch]
+
+    def _check_range(self, alpha: float) -> None:
+        """Raise for NaN, and for a run that has diverged unless that is tolerated."""
+        W, v, scalars = self.networks
+        # One number clears nearly every step.
+        small = np.vdot(W, W) + np.vdot(v, v) <= self.safe
+        if small and not any(np.isnan(value).any() for value in scalars.values()):
+            return
+        runs, squares = len(W), np.vecdot(W, W)
+        flat = np.hstack([squares, v, *(value.reshape(runs, -1) for value in scalars.values())])
+        lengths = squares[:, : self.K]
+        if (lengths[self.alive] > self.safe).any():
+            overlaps = self.coordinates.overlaps(W[:, : self.K]).sum(axis=1)
+            lengths = np.where(np.isinf(lengths), np.inf, overlaps.diagonal(axis1=1, axis2=2))
+        # Extra rows and scalars may be large, as sums are. Infinity breeds NaN, so it comes first.
+        diverged = self.range.passed(lengths, v) | np.isinf(squares).any(axis=1)
+        diverged |= np.isinf(W).any(axis=(1, 2))
+        undefined = np.isnan(flat).any(axis=1) & ~diverged
+        if (faulty := undefined & self.alive).any():
+            raise ValueError(
+                f"step returned NaN at α = {alpha:g} in run {faulty.argmax()}, as 0/0 would"
+            )
+        if (lost := diverged & self.alive).any() and not self.tolerant:
+            raise self.range.error(f" in run {lost.argmax()} at α = {alpha:g}")
+        if (diverged | undefined).any():
+            self.alive &= ~diverged
+            self.networks = self.networks.map(self._with_stand_ins)
+
+    def _record(self) -> Networks:
+        """Return the overlaps in place of W, with v and the scalars."""
+        networks, twins = self._tied()
+        overlaps = self.coordinates.overlaps(networks.W)
+        if twins:
+            # A product of matrices may round equal rows differently.
+            rows = twins[0].shape[1]
+            overlaps = np.take_along_axis(overlaps, twins[0][:, None, :, None], axis=2)
+            overlaps[..., :rows] = np.take_along_axis(overlaps, twins[0][:, None, None], axis=3)
+        return networks._replace(W=overlaps).map(lambda a: np.where(self.alive, a.T, np.inf).T)
 
     @np.errstate(all="ignore")
-    def train(self, step: Step, ends: Sequence[int], size: int) -> list[Array]:
-        """Return WWᵀ, WBᵀ and v for each run, after each number of steps in `ends`."""
+    def train(self, step: Step, ends: Sequence[int]) -> list[Networks]:
+        """Return a record after each number of steps in `ends`."""
         trials, done, records = Trials(step, ends[-1] - 1), 0, []
+        examples: Iterator[tuple[Array, Array]] = iter(())
         with progress_bar(ends[-1]) as bar:
             for end in ends:
-                for batch in self._batches(done, end, size):
-                    if done == trials.next and not self.literal:
-                        trials.check(self.W, self.v, batch, done)
-                    self._learn(step, batch)
+                while done < end and self.alive.any():
+                    if (example := next(examples, None)) is None:
+                        self._check_stray(trials, done)
+                        example = next(examples := self._examples())
+                    self._learn(step, trials, *example, done)
                     done += 1
                     bar.update()
-                records.append((self.W @ self.W.mT, self._with_teachers(self.W), self.v.copy()))
-        trials.check_memory()
-        return [np.stack(quantity, axis=1) for quantity in zip(*records, strict=True)]
+                records.append(self._record())
+        if done and not self.literal:
+            self._check_stray(trials, done)
+            trials.check_memory()
+        return records
+
+    def _learn(self, step: Step, trials: Trials, inputs: Array, labels: Array, done: int) -> None:
+        networks = self.networks
+        batch = Batch(inputs, labels, self.N, self._alpha(done), self.rng, dict(networks.scalars))
+        if done == trials.next and not self.literal:
+            trials.check(networks, batch, done, self.alive)
+        try:
+            self.networks = after(step, networks, batch)
+        except MISFITS as error:
+            if done:
+                raise
+            raise misfit(error, networks) from error
+        self._check_range(batch.alpha)

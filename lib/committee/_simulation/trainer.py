@@ -9,7 +9,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from lib._core.checks import Array
-from lib._core.compiler import inlined, vectorised
+from lib._core.compiler import compiled, inlined, vectorised
 from lib._core.ensemble import Report
 from lib.committee._activation import Activation, shape_of
 from lib.committee._range import Range
@@ -28,6 +28,14 @@ def table_of(activation: str | Activation) -> Array:
 def stretch(J: Array) -> int:
     """Return a number of steps that hides the cost of a call, and yet lets an interrupt in."""
     return int(np.clip(8e6 / J.size, 1, 8192))
+
+
+@compiled
+def fill_normal(rng: Generator, out: Array) -> None:
+    """Draw whole inputs, faster than NumPy does."""
+    for step in range(out.shape[0]):
+        for j in range(out.shape[1]):
+            out[step, j] = rng.standard_normal()
 
 
 def fresh(examples: Callable[[int], tuple[NDArray, Array]], count: int) -> Lessons:

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy import uint64
 from numpy.polynomial import Chebyshev, Polynomial
 from scipy.special import erfcx
 
@@ -42,19 +43,25 @@ def _erf(field: float) -> tuple[float, float]:
     return np.sign(field) * (1 - tail), math.sqrt(2 / math.pi) * bell
 
 
+@inlined
+def from_table(table: Array, h: float) -> tuple[float, float]:
+    """Return g and g′ of one field."""
+    # The cells are evenly spaced in x/(1 + |x|), but each break adds one.
+    guess = (h / (1 + abs(h)) + 1) * (CELLS / 2)
+    row = uint64(min(guess - 1, len(table) - 1) if guess > 1 else 0)
+    while h > table[row, 0]:
+        row += uint64(1)
+    t = (h - table[row, 1]) * table[row, 2]
+    g = table[row, 3] + t * (table[row, 4] + t * (table[row, 5] + t * table[row, 6]))
+    return g, table[row, 7] + t * (table[row, 8] + t * (table[row, 9] + t * table[row, 10]))
+
+
 @vectorised
 def activate(table: Array, h: Array, g: Array, slope: Array) -> None:
     """Write g and g′ of each field in `h`."""
     if len(table) == 0:
         for a in range(len(h)):
             g[a], slope[a] = _erf(h[a])
-        return
-    for a in range(len(h)):
-        # The cells are evenly spaced in x/(1 + |x|), but each break adds one.
-        guess = (h[a] / (1 + abs(h[a])) + 1) / 2 * CELLS - 2
-        row = min(int(guess), len(table) - 1) if guess > 0 else 0
-        while h[a] > table[row, 0]:
-            row += 1
-        t = (h[a] - table[row, 1]) * table[row, 2]
-        g[a] = table[row, 3] + t * (table[row, 4] + t * (table[row, 5] + t * table[row, 6]))
-        slope[a] = table[row, 7] + t * (table[row, 8] + t * (table[row, 9] + t * table[row, 10]))
+    else:
+        for a in range(len(h)):
+            g[a], slope[a] = from_table(table, h[a])

@@ -1,3 +1,6 @@
+// Sphinx empties the history's state as the page gets ready, so it has to be read before that.
+const STATE_ON_ARRIVAL = history.state;
+
 // Show a figure over the whole window. It is the figure itself, so its sliders keep working.
 document.addEventListener("DOMContentLoaded", () => {
   const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
@@ -11,13 +14,14 @@ document.addEventListener("DOMContentLoaded", () => {
   dialog.append(bar);
 
   const ZOOMS = [1, 1.5, 2.25, 3.4];
+  const figures = [];
   let shown = null;
 
   // The panels get what the sliders and the caption's first lines leave, in the grid that makes
-  // them largest.
+  // them largest. If that is smaller than on the page, they fill the width and scroll instead.
   const fit = () => {
     if (!shown) return;
-    const { figure, picture, zoom } = shown;
+    const { figure, picture, zoom, onPage } = shown;
     const panels = [...picture.children];
     const caption = figure.querySelector("figcaption").offsetHeight;
     const controls = figure.offsetHeight - picture.offsetHeight - caption;
@@ -26,11 +30,24 @@ document.addEventListener("DOMContentLoaded", () => {
     const widths = panels.map((_, i) =>
       Math.min(picture.offsetWidth / (i + 1), (shape * height) / Math.ceil(panels.length / (i + 1))),
     );
-    const width = Math.max(...widths);
-    dialog.style.setProperty("--columns", widths.indexOf(width) + 1);
-    dialog.style.setProperty("--panel", `${Math.floor(width * ZOOMS[zoom]) - 1}px`);
+    const lay = (columns, width) => {
+      dialog.style.setProperty("--columns", columns);
+      dialog.style.setProperty("--panel", `${width * ZOOMS[zoom]}px`);
+    };
     dialog.style.setProperty("--room", `${height}px`);
-    hint.style.visibility = zoom ? "" : "hidden";
+    const best = Math.max(...widths);
+    const least = Math.min(onPage, picture.offsetWidth);
+    if (best - 1 >= least) lay(widths.indexOf(best) + 1, best - 1);
+    else {
+      const rows = Math.ceil(panels.length / Math.floor(picture.offsetWidth / least));
+      const columns = Math.ceil(panels.length / rows);
+      const filling = () => Math.min(picture.clientWidth / columns, shape * height);
+      // Twice, because the first may bring a scroll bar.
+      lay(columns, filling());
+      lay(columns, Math.max(least, filling()));
+    }
+    const whole = zoom === 0 && picture.scrollHeight <= picture.clientHeight + 1;
+    hint.style.visibility = whole ? "hidden" : "";
     less.ariaDisabled = zoom === 0;
     more.ariaDisabled = zoom === ZOOMS.length - 1;
   };
@@ -45,39 +62,81 @@ document.addEventListener("DOMContentLoaded", () => {
     p.scrollTo(x * p.scrollWidth - p.clientWidth / 2, y * p.scrollHeight - p.clientHeight / 2);
   };
 
-  const open = (place, button, figure, picture) => {
+  // An open figure is a step in the history, so that Back closes it. The step's state says which
+  // figure it is, and how far down the window it stood.
+  const open = ({ enlarged, top }) => {
+    const { place, figure, picture } = figures[enlarged];
+    const onPage = Math.max(...[...picture.children].map((p) => p.getBoundingClientRect().width));
     // This keeps the figure's room meanwhile, so that the page stays where it is.
     place.style.height = `${place.getBoundingClientRect().height}px`;
-    shown = { place, button, figure, picture, zoom: 0 };
+    shown = { ...figures[enlarged], top, onPage, zoom: 0 };
     dialog.append(figure);
     place.append(dialog);
     dialog.showModal();
     picture.tabIndex = 0;
-    picture.focus();
     fit();
-    history.pushState("enlarged", "");
+    picture.focus({ preventScroll: true });
+  };
+
+  const enlarge = (index) => {
+    const state = { enlarged: index, top: figures[index].place.getBoundingClientRect().top };
+    // Coming back to this step, the browser would scroll to the section that the address names.
+    history.scrollRestoration = "manual";
+    history.pushState(state, "");
+    history.scrollRestoration = "auto";
+    open(state);
   };
 
   const putBack = () => {
     if (!shown) return;
-    const { place, button, figure, picture } = shown;
+    const { place, button, figure, picture, top } = shown;
     shown = null;
     dialog.close();
     picture.removeAttribute("tabindex");
     place.append(figure);
     place.style.height = "";
     button.focus({ preventScroll: true });
+    // A reload, or a turn of the phone, may have moved the page underneath.
+    scrollBy(0, place.getBoundingClientRect().top - top);
+  };
+
+  const stepIsEnlarged = () => history.state?.enlarged in figures;
+  const followHistory = () => {
+    putBack();
+    if (stepIsEnlarged()) open(history.state);
+    // The browser looks at this just after popstate.
+    else setTimeout(() => (history.scrollRestoration = "auto"));
+  };
+
+  // For a moment this covers where Close was, or a double tap would press what lies beneath.
+  const shield = () => {
+    const cover = make("div", { className: "enlarged-shield" });
+    const box = close.getBoundingClientRect();
+    for (const side of ["top", "left", "width", "height"]) cover.style[side] = `${box[side]}px`;
+    cover.addEventListener("mousedown", (event) => event.preventDefault());
+    document.body.append(cover);
+    setTimeout(() => cover.remove(), 500);
   };
 
   less.addEventListener("click", () => zoomBy(-1));
   more.addEventListener("click", () => zoomBy(1));
-  close.addEventListener("click", putBack);
-  addEventListener("resize", fit);
-  addEventListener("popstate", putBack);
-  addEventListener("beforeprint", putBack);
-  dialog.addEventListener("close", () => {
+  close.addEventListener("click", () => {
+    shield();
     putBack();
-    if (history.state === "enlarged") history.back();
+  });
+  addEventListener("resize", fit);
+  addEventListener("popstate", followHistory);
+  addEventListener("beforeprint", putBack);
+  // After a reload the figure opens again, once its caption has been typeset.
+  addEventListener("load", async () => {
+    if (STATE_ON_ARRIVAL?.enlarged in figures) history.replaceState(STATE_ON_ARRIVAL, "");
+    await MathJax.startup.promise;
+    if (!shown && stepIsEnlarged()) open(history.state);
+  });
+  dialog.addEventListener("close", () => {
+    if (dialog.open) return;
+    putBack();
+    if (stepIsEnlarged()) history.back();
   });
   dialog.addEventListener("keydown", (event) => {
     // The theme turns the page on the arrow keys.
@@ -91,7 +150,8 @@ document.addEventListener("DOMContentLoaded", () => {
     const picture = figure.querySelector("[role=img]");
     figure.before(place);
     place.append(button, figure);
-    button.addEventListener("click", () => open(place, button, figure, picture));
+    const index = figures.push({ place, button, figure, picture }) - 1;
+    button.addEventListener("click", () => enlarge(index));
     // A finger lands on a picture by chance, so only a mouse opens it there.
     picture.addEventListener("click", ({ pointerType }) => {
       if (pointerType === "mouse" && !shown) button.click();

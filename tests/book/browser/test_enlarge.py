@@ -13,17 +13,99 @@ def enlarge(figure):
     return figure.page.get_by_role("dialog")
 
 
-@pytest.mark.parametrize("viewport", [PHONE, LAPTOP], ids=["phone", "laptop"])
-def test_every_panel_and_slider_is_in_view_at_first(tab, site, viewport):
-    page = visit(tab, site, "book/committee/solutions", viewport=viewport)
-    for place in page.locator(".figure-place").all():
-        dialog = enlarge(place.locator(".book-figure"))
-        for part in dialog.locator("svg, input, .readout").all():
-            expect(part).to_be_in_viewport(ratio=0.99)
-        expect(dialog.get_by_text("Scroll to see")).to_be_hidden()
-        dialog.get_by_role("button", name="Close").click()
-        page.wait_for_function("history.state !== 'enlarged'")
+def wait_until_closed(page):
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    page.wait_for_function(
+        "!(history.state?.enlarged >= 0) && history.scrollRestoration === 'auto'"
+    )
+
+
+def widths(figure):
+    return figure.locator("[role=img] > svg").evaluate_all(
+        "panels => panels.map(panel => panel.getBoundingClientRect().width)"
+    )
+
+
+def test_no_figure_shrinks_and_each_is_in_view_or_says_that_it_scrolls(tab, site):
+    page = visit(tab, site, "book/committee/annealing")
+    scrolling = []
+    for viewport in PHONE, LAPTOP:
+        page.set_viewport_size(viewport)
+        for figure in page.locator(".book-figure").all():
+            before = widths(figure)
+            dialog = enlarge(figure)
+            assert min(widths(figure)) >= max(before)
+            for part in dialog.locator("button, input, .readout").all():
+                expect(part).to_be_in_viewport(ratio=0.99)
+            last = dialog.locator("[role=img] > svg").last
+            if dialog.get_by_text("Scroll to see").is_visible():
+                scrolling.append(viewport)
+                expect(last).not_to_be_in_viewport(ratio=1)
+                last.evaluate("panel => panel.scrollIntoView()")
+            expect(last).to_be_in_viewport(ratio=0.99)
+            page.keyboard.press("Escape")
+            wait_until_closed(page)
+    assert PHONE in scrolling and page.faults == []
+
+
+def test_closing_keeps_the_place_of_a_reader_who_came_by_a_link_to_a_section(tab, site):
+    page = tab(viewport=PHONE)
+    page.goto(f"{site}book/committee/summary.html#the-results")
+    page.evaluate("MathJax.startup.promise")
+    figure = page.locator(".book-figure")
+    closings = [
+        ("the-results", page.go_back),
+        ("where-the-subject-has-gone", page.get_by_role("button", name="Close").click),
+        ("the-results", lambda: page.keyboard.press("Escape")),
+    ]
+    for section, close in closings:
+        page.evaluate("section => (location.hash = section)", section)
+        expect(figure).not_to_be_in_viewport()
+        figure.evaluate("figure => figure.scrollIntoView({ block: 'center' })")
+        place = figure.bounding_box()["y"]
+        enlarge(figure)
+        close()
+        wait_until_closed(page)
+        page.evaluate("new Promise(requestAnimationFrame)")
+        assert figure.bounding_box()["y"] == pytest.approx(place, abs=1)
+
+
+def test_it_opens_again_after_a_reload_or_forward_and_one_back_closes_it(tab, site):
+    page = visit(tab, site, "book/committee/summary", viewport=LAPTOP)
+    figure = page.locator(".book-figure")
+    figure.evaluate("figure => figure.scrollIntoView({ block: 'center' })")
+    place = figure.bounding_box()["y"]
+    dialog = enlarge(figure)
+    for come_again in page.reload, page.go_forward:
+        come_again()
+        expect(dialog.locator(".book-figure")).to_be_visible()
+        page.go_back()
+        wait_until_closed(page)
+        assert figure.bounding_box()["y"] == pytest.approx(place, abs=1)
     assert page.faults == []
+
+
+def test_its_buttons_fit_a_finger_and_a_double_tap_on_close_only_closes(tab, site):
+    page = visit(tab, site, "book/index", viewport=PHONE, has_touch=True)
+    boxes = [page.get_by_role("button", name="Enlarge").bounding_box()]
+    dialog = enlarge(page.locator(".book-figure"))
+    boxes += [button.bounding_box() for button in dialog.get_by_role("button").all()]
+    assert len(boxes) == 4 and all(min(box["width"], box["height"]) >= 44 for box in boxes)
+    page.evaluate("scrollTo(0, 0)")
+    # The page's clock stands still, so that a busy machine cannot part the two taps.
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    close = boxes[-1]
+    # The search button lies under the left half of Close.
+    spot = close["x"] + close["width"] / 4, close["y"] + close["height"] / 2
+    search = page.locator(".search-button__wrapper input")
+    for _ in range(2):
+        page.touchscreen.tap(*spot)
+    expect(dialog).to_be_hidden()
+    expect(search).to_be_hidden()
+    page.clock.run_for(1000)
+    page.touchscreen.tap(*spot)
+    expect(search).to_be_visible()
 
 
 @pytest.mark.parametrize("viewport", [PHONE, LAPTOP], ids=["phone", "laptop"])
@@ -60,7 +142,7 @@ def test_back_closes_it_and_closing_leaves_no_step_in_the_history(tab, site):
     expect(dialog).to_be_hidden()
     assert page.url.endswith("index.html")
     enlarge(page.locator(".book-figure")).get_by_role("button", name="Close").click()
-    page.wait_for_function("history.state !== 'enlarged'")
+    wait_until_closed(page)
     page.go_back()
     assert page.url.endswith("files.html")
 

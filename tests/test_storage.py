@@ -42,7 +42,7 @@ def assert_same(result, other):
     assert type(result) is type(other)
     for field in fields(result):
         one, two = getattr(result, field.name), getattr(other, field.name)
-        np.testing.assert_array_equal(one, two, strict=True)
+        np.testing.assert_equal(one, two, strict=True)
     texts = [each.settings and each.settings.to_json() for each in (result, other)]
     assert texts[0] == texts[1]
 

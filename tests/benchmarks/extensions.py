@@ -45,6 +45,22 @@ def own_step():
         )
         report(f"`simulate_step`, {step.__name__}, N=10⁴", measured, "40×", literal >= 40 * fast)
 
+    banded = committee.Model(3, 4, input_variances=[0.25, 0.5, 1, 2])
+    run = partial(committee.simulate_step, banded, start, steps.plain, N=10**4, runs=16, rng=0)
+    jobs = partial(run, alpha=0.5), partial(run, alpha=0.01, method="literal")
+    fast, literal = seconds(*jobs, rounds=5) / [5000, 100]
+    measured = f"{fast * 1e6:.0f} µs against {literal * 1e3:.1f} ms: {literal / fast:.0f}×"
+    report("`simulate_step`, four bands, N=10⁴", measured, "30×", literal >= 30 * fast)
+
+    sizes = np.array([1, 4, 12, 24, 48, 96, 384])
+    run = partial(committee.simulate_step, FIGURE_1, start, steps.plain, N=10**4, runs=16, rng=0)
+    costs = seconds(*(partial(run, alpha=2, batch=size) for size in sizes), rounds=3) / 2e4
+    measured = ", ".join(
+        f"{c * 1e6:.1f} µs at {size}" for c, size in zip(costs, sizes, strict=True)
+    )
+    met = 12 <= sizes[costs.argmin()] <= 48
+    report("`simulate_step`, an example by the batch", measured, "least at a few dozen", met)
+
 
 def control():
     start = committee.State(np.eye(3) / 2, 0.01 * np.eye(3, 4))

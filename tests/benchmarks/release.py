@@ -1,56 +1,65 @@
-"""Work that is timed beside version 0.3. Run as a program, it times whichever `lib` it finds."""
+"""Work that is timed beside version 0.4. Run as a program, it times whichever `lib` it finds."""
 
-import json
 import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
 from lib import committee
-from tests.benchmarks.timing import ROOT, report, seconds
+from tests.benchmarks.timing import FIGURE_1, ROOT, report, seconds, training
+from tests.committee.steps import momentum, plain
 
-VERSION_0_3 = "6234e48"
-
-
-def tanh():
-    model = committee.Model(3, 4, activation="tanh")
-    start, alpha = committee.random_state(model, N=1000, rng=0), np.linspace(0, 1000, 11)
-    return committee.integrate(model, start, eta=0.5, alpha=alpha).generalization_error[-1]
+VERSION_0_4, TURNS = "a4514e1", 5
 
 
-def relu_schedule():
-    model = committee.Model(2, 2, activation="relu")
-    task = model, committee.random_state(model, N=1000, rng=0)
-    best = committee.optimal_schedule(*task, alpha=50)
-    return committee.integrate(*task, eta=best, alpha=50).generalization_error[-1]
+def kernel(K, M, runs=1, **bands):
+    steps = 6e6 // (K * (K + M) + 20) // runs
+    options = {"eta": 0.6 / K, "runs": runs, "executor": ThreadPoolExecutor(1)}
+    return training(steps, 1e4, committee.Model(K, M, **bands), **options), steps * runs
 
 
-def _timed(name, folder):
-    """Time a job in a fresh process, whose `lib` is the one in `folder`."""
+def own_step(step, extra):
+    task = FIGURE_1, committee.random_state(FIGURE_1, N=1000, rng=0), step
+    options = {"alpha": 1, "N": 10**4, "extra": extra, "runs": 16, "rng": 0}
+    return partial(committee.simulate_step, *task, **options), 10**4
+
+
+# Each work's job, and how many times as fast as before it should be.
+WORKS = {
+    "K=3, M=4": (partial(kernel, 3, 4), 1.8),
+    "K=3, M=4, among 16 runs": (partial(kernel, 3, 4, runs=16), 1 / 1.15),
+    "K=M=1": (partial(kernel, 1, 1), 1),
+    "K=3, M=4, four bands": (partial(kernel, 3, 4, input_variances=[0.25, 0.5, 1, 2]), 1),
+    "K=16, M=50": (partial(kernel, 16, 50), 1),
+    "K=M=40": (partial(kernel, 40, 40), 1),
+    "`simulate_step`, plain descent": (partial(own_step, plain, 0), 1),
+    "`simulate_step`, momentum": (partial(own_step, momentum, 3), 1),
+}
+
+
+def _timed(folder):
+    """Time a step of each work in a fresh process, whose `lib` is the one in `folder`."""
     environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT)])}
-    command = [sys.executable, "-P", __file__, name]
-    return json.loads(subprocess.check_output(command, env=environment))
+    output = subprocess.check_output([sys.executable, "-P", __file__], env=environment)
+    return np.array(output.split(), float)
 
 
 def release():
     with tempfile.TemporaryDirectory() as old:
-        files = subprocess.check_output(["git", "archive", VERSION_0_3, "lib"], cwd=ROOT)
+        files = subprocess.check_output(["git", "archive", VERSION_0_4, "lib"], cwd=ROOT)
         subprocess.run(["tar", "-x", "-C", old], input=files, check=True)
-        for name, work, gain in [
-            ("tanh", "tanh to α=1000", 20),
-            ("relu_schedule", "The best schedule for ReLU", 3),
-        ]:
-            (before, then), (now, error) = (_timed(name, folder) for folder in (old, ROOT))
-            measured = (
-                f"{now:.2g} s against {before:.3g} s in version 0.3: {before / now:.0f}×, "
-                f"to {error:.6f} against {then:.6f}"
-            )
-            report(work, measured, f"{gain}×", before >= gain * now)
+        times = np.min([[_timed(old), _timed(ROOT)] for _ in range(TURNS)], axis=0)
+    for (work, (_, gain)), before, now in zip(WORKS.items(), *times, strict=True):
+        measured = f"{now * 1e9:.0f} ns against {before * 1e9:.0f} ns in 0.4: {before / now:.2f}×"
+        report(f"A step, {work}", measured, f"{gain:.2g}×", before >= gain * now)
 
 
 if __name__ == "__main__":
-    job, errors = globals()[sys.argv[1]], []
-    (time,) = seconds(lambda: errors.append(job()), rounds=1)
-    print(json.dumps([time, errors[-1]]))
+    # On one core, so that version 0.4 puts all 16 runs side by side.
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    jobs, steps = zip(*(job() for job, _ in WORKS.values()), strict=True)
+    print(*seconds(*jobs, rounds=3) / steps)

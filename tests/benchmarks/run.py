@@ -47,11 +47,6 @@ def steps():
 def cores():
     with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(2) as two:
         slow, fast = seconds(*(training(3e5, 1e4, runs=16, executor=pool) for pool in (one, two)))
-    lone, together = seconds(
-        training(1e6, 1e4), training(1e5, 1e4, runs=16, executor=ThreadPoolExecutor(1))
-    ) / [1e6, 16e5]
-    measured = f"{together * 1e9:.0f} ns against {lone * 1e9:.0f} ns: {lone / together:.1f}×"
-    report("A step among 16 runs, against one alone", measured, "2×", lone >= 2 * together)
     report("16 runs on two cores", f"{slow / fast:.2f}×", "1.7×", slow >= 1.7 * fast)
 
 

@@ -37,6 +37,12 @@ def dropout(W, v, batch):
     return W + 0.5 * descent(W, v * (batch.rng.random(v.shape) < 0.8) / 0.8, batch), v
 
 
+def adagrad(W, v, batch):
+    G, kept = descent(W, v, batch), batch.scalars
+    kept["sum"] += (G * G).sum(axis=(1, 2))
+    return W + 0.5 * G / np.sqrt(kept["sum"])[:, None, None], v
+
+
 def adam(W, v, batch):
     J, m, square = np.split(W, 3, axis=1)
     m, square = 0.9 * m + 0.1 * (G := descent(J, v, batch)), 0.99 * square + 0.01 * G**2

@@ -40,8 +40,18 @@ def test_the_teacher_is_the_least_squares_fit_even_with_columns_that_repeat():
     inputs[:, 0], inputs[:, 1] = 0, inputs[:, 2]
     fit = inputs @ np.linalg.lstsq(inputs, labels)[0]
     model, start = committee.from_labels(J, inputs.tolist(), labels[:, None])
-    np.testing.assert_allclose(start.R[:, 0], J @ inputs.T @ fit / 50)
+    shrunk = np.sqrt(1 - model.noise**2 * 4 / (fit @ fit))
+    np.testing.assert_allclose(start.R[:, 0], shrunk * J @ inputs.T @ fit / 50)
     assert model.noise**2 == pytest.approx(np.sum((labels - fit) ** 2) / (50 - 4))
+
+
+def test_a_table_that_is_stacked_on_itself_is_the_same_table():
+    J, inputs, labels = table(30, 10)
+    once, twice = (
+        committee.from_labels(J, np.tile(inputs, (k, 1)), np.tile(labels, k)) for k in (1, 2)
+    )
+    assert twice[0].noise == pytest.approx(once[0].noise)
+    np.testing.assert_allclose(twice[1].R, once[1].R)
 
 
 def test_a_mean_in_the_labels_is_noise_to_an_odd_student_and_refused_for_another():
@@ -59,7 +69,7 @@ def test_a_mean_in_the_labels_is_noise_to_an_odd_student_and_refused_for_another
         ({"labels": np.ones(49)}, "one number for each of the 50 rows"),
         ({"labels": [np.nan] * 50}, "labels has a missing value in row 0"),
         ({"inputs": table(50, 6)[1] + 5}, "centre them"),
-        ({"inputs": table(6, 6)[1], "labels": np.ones(6)}, "more rows than the 6 weights"),
+        ({"inputs": table(6, 6)[1], "labels": np.ones(6)}, "6 distinct rows.*16 rows would do"),
         ({"J": np.ones((2, 2, 6))}, "J must have shape"),
         ({"noise": 0.1}, "noise follows from"),
         ({"w": [1]}, "w follows from"),

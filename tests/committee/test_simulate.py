@@ -2,9 +2,13 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 from scipy.special import erf
 
 from lib import committee
+from lib.committee._simulation import overlap_kernel
+from lib.committee._simulation.run import OverlapRun
+from lib.committee._simulation.setup import Setup
 from tests.committee.cases import random_case, seeded_start
 
 MODEL = committee.Model(K=3, M=4)
@@ -31,8 +35,9 @@ SINGULAR = (
         (committee.Model(2, 3, normalized=True), seeded_start(committee.Model(2, 3), 0.2), 5),
         (*random_case(0, 3, 2, noise=0.3, weight_decay=0.2), 8),
         (*SINGULAR, 6),
+        (*random_case(1, 2, 2, input_variances=[2, 0.5], input_fractions=[0.4, 0.6]), 10),
     ],
-    ids=["standard", "normalized at N = K + M", "every option", "singular"],
+    ids=["standard", "normalized at N = K + M", "every option", "singular", "smallest band"],
 )
 def test_fast_and_literal_agree_in_mean_and_variance_at_small_N(model, start, N):
     options = {"eta": committee.annealed(3), "eta_v": 0.3, "alpha": [2, 4], "N": N, "runs": 3000}
@@ -149,13 +154,23 @@ def test_a_real_start_has_the_overlaps_of_random_directions():
     assert (np.abs(squares.mean(axis=0) - [1 / 6, 2 / 6, 1 / 6, 0.25]) < 4.5 * error).all()
 
 
-def test_recording_more_times_does_not_change_a_run():
-    start = seeded_start(MODEL, 0.3)
-    few, many = (
-        committee.simulate(MODEL, start, eta=committee.annealed(2), alpha=alpha, N=5000, rng=0)
-        for alpha in ([1, 9], np.linspace(1, 9, 17))
-    )
-    np.testing.assert_array_equal(few.state(-1).Q, many.state(-1).Q)
+def test_students_that_differ_by_a_trifle_keep_that_difference():
+    """Without learning, only the changes of basis act. A factor of Q would leave 10⁻⁸, or 0."""
+    J = np.zeros((2, 12))
+    J[:, :4] = np.random.default_rng(0).normal(size=4)
+    J[1, 3] += 1e-12
+    rule = OverlapRun(Setup.of(committee.Model(2, 2), SINGULAR[1]), None, None, None, 50)._rule(12)
+    rule, still = rule._replace(twins=np.arange(2)), np.zeros(1000)
+    overlap_kernel.learn(np.random.default_rng(0), rule, J, np.ones(2), 0, still, still)
+    assert np.linalg.norm(J[0] - J[1]) == pytest.approx(1e-12, rel=0.01, abs=0)
+
+
+@pytest.mark.parametrize("freedoms", [1, 2, 3, 30, 10**6])
+def test_the_kernels_chi_square_is_chi_square(freedoms):
+    """Chance gives so small a p-value once in 100,000."""
+    rng = np.random.default_rng(0)
+    draws = [overlap_kernel._chi_square.py_func(rng, freedoms) for _ in range(20_000)]
+    assert stats.kstest(draws, stats.chi2(freedoms).cdf).pvalue > 1e-5
 
 
 @pytest.mark.parametrize("method", ["fast", "literal"])

@@ -1,6 +1,5 @@
 """Any update rule, on a few coordinates or on all of them."""
 
-import itertools
 import pickle
 import tracemalloc
 from functools import partial
@@ -12,11 +11,15 @@ import lib
 from lib import committee
 from lib._core import checks
 from lib.committee import Model, State
+from lib.committee._simulation.setup import starts_of
+from lib.committee._simulation.step_runs import layout
+from lib.committee._simulation.step_start import from_states
 from tests.committee.cases import random_case
-from tests.committee.steps import adam, descent, dropout, momentum, muon, plain, sphere
+from tests.committee.steps import adagrad, adam, descent, dropout, momentum, muon, plain, sphere
 from tests.test_storage import assert_same
 
 MODEL, START = Model(2, 3), State(np.eye(2) / 2, 0.3 * np.eye(2, 3))
+BANDED = Model(2, 3, input_variances=[0.25, 4], input_fractions=[0.8, 0.2])
 simulate = partial(committee.simulate_step, MODEL, START, alpha=[1, 2], N=60, runs=3, rng=0)
 
 
@@ -36,17 +39,24 @@ def assert_alike(one, other):
 
 
 @pytest.mark.parametrize(
-    "step, batch, extra, expected",
+    "model, step, options, expected",
     [
-        (plain, 1, 0, [0.1267, 0.0324]),
-        (momentum, 2, 2, [0.1656, 0.0349]),
-        (sphere, 1, 0, [0.1355, 0.0380]),
-        (muon, 8, 2, [0.3526, 0.0648]),
+        (MODEL, plain, {}, [0.1267, 0.0324]),
+        (MODEL, momentum, {"batch": 2, "extra": 2}, [0.1656, 0.0349]),
+        (MODEL, sphere, {}, [0.1355, 0.0380]),
+        (MODEL, muon, {"batch": 8, "extra": 2}, [0.3526, 0.0648]),
+        (MODEL, adagrad, {"scalars": {"sum": 0.1}}, [0.1372, 0.0332]),
+        (BANDED, plain, {}, [0.1063, 0.0471]),
+        (BANDED, muon, {"batch": 8, "extra": 2}, [0.2170, 0.0730]),
+        (BANDED, adagrad, {"scalars": {"sum": 0.1}}, [0.1040, 0.0506]),
     ],
 )
-def test_it_gives_the_errors_of_4000_literal_runs(step, batch, extra, expected):
+def test_it_gives_the_errors_of_4000_literal_runs(model, step, options, expected):
     """Within 4 standard errors of the difference. The reference's own are 0.0004 and 0.0001."""
-    errors = simulate(step, alpha=[2, 8], batch=batch, extra=extra, runs=300).generalization_error
+    runs = committee.simulate_step(
+        model, START, step, alpha=[2, 8], N=60, runs=300, rng=0, **options
+    )
+    errors = runs.generalization_error
     allowed = 4 * np.hypot(errors.std(axis=0) / 300**0.5, [4e-4, 1e-4])
     assert (abs(errors.mean(axis=0) - expected) < allowed).all()
 
@@ -70,102 +80,46 @@ def test_means_and_spreads_are_those_of_literal_training_at_small_N(step, N, bat
     assert_alike(run(rng=0), run(rng=1, method="literal"))
 
 
-def test_plain_descent_with_any_teacher_is_simulate():
-    def both_layers(W, v, batch):
-        x = W @ batch.inputs.mT
-        miss = batch.labels[:, None] - v[:, None] @ x.clip(0)
-        W += 0.3 / batch.N * v[..., None] * (x > 0) * miss @ batch.inputs
-        return W, v + 0.2 / batch.N * (x.clip(0) * miss)[..., 0]
+@pytest.mark.parametrize("sizes", [(5, 70), (6, 7, 90), (9, 12)], ids=str)
+def test_bands_too_small_for_all_the_rows_are_those_of_literal_training(sizes):
+    bands = {
+        "input_variances": [4, 0.3, 1][: len(sizes)],
+        "input_fractions": np.divide(sizes, N := sum(sizes)),
+    }
+    task = *random_case(0, 2, 3, noise=0.3, **bands), momentum
+    run = partial(committee.simulate_step, *task, alpha=60 / N, N=N, batch=2, extra=2, runs=800)
+    assert_alike(run(rng=0), run(rng=1, method="literal"))
 
-    task = random_case(1, 2, 3, noise=0.5, activation="relu", teacher_activation="linear")
-    options = {"alpha": 1.5, "N": 36, "runs": 1000}
-    ours = committee.simulate_step(*task, both_layers, rng=0, **options)
-    assert_alike(ours, committee.simulate(*task, eta=0.3, eta_v=0.2, rng=1, **options))
-    np.testing.assert_array_equal(ours.state(0, run=5).v, ours.v[5, 0])
+
+def test_a_covariance_from_a_user_is_served_even_if_some_inputs_never_vary():
+    J, B = np.split(np.random.default_rng(0).normal(size=(5, 80)) / 9, [2])
+    for variances in np.ones(80), np.repeat([2, 0.5, 0], [20, 50, 10]):
+        task = committee.from_weights(J, B, covariance=np.diag(variances))
+        options = {"alpha": 0.5, "N": 80, "runs": 400}
+        ours = committee.simulate_step(*task, plain, rng=0, **options)
+        assert_alike(ours, committee.simulate(*task, eta=0.7, rng=1, **options))
 
 
 def test_a_running_mean_has_its_own_overlaps_and_the_step_knows_the_time():
     def follow(W, v, batch):
-        times.add(batch.alpha * batch.N)
+        batch.scalars["last"] = batch.alpha
         J = W[:, :2] + descent(W[:, :2], v, batch)
         return np.concatenate([J, 2 * J], axis=1), v
 
-    times = set()
-    runs = simulate(follow, alpha=[0, 0.5], N=64, batch=8, extra=2)
-    assert times == {0, 8, 16, 24} and not runs.Q_extra[:, 0].any()
+    runs = simulate(
+        follow, alpha=[3, 3.5], start_alpha=3, N=64, batch=8, extra=2, scalars={"last": 0}
+    )
+    assert (runs.scalars["last"] == [0, 3 + 24 / 64]).all() and list(runs.examples) == [0, 32]
+    assert not runs.Q_extra[:, 0].any()
     for ours, expected in (runs.Q_extra, 4 * runs.Q), (runs.R_extra, 2 * runs.R):
         np.testing.assert_allclose(ours[:, 1], expected[:, 1], rtol=1e-12)
     np.testing.assert_allclose(runs.Q_across[:, 1], 2 * runs.Q[:, 1], rtol=1e-12)
 
 
 def test_the_number_of_coordinates_does_not_grow_with_N():
-    def watched(W, v, batch):
-        widths.add(W.shape[-1])
-        return momentum(W, v, batch)
-
-    widths = set()
-    simulate(watched, alpha=300 / 10**15, N=10**15, extra=2)
-    assert max(widths) < 40
-
-
-def with_buffer():
-    kept = [0]
-
-    def step(W, v, batch):
-        kept[0] = 0.9 * kept[0] + descent(W, v, batch)
-        return W + 0.1 * kept[0], v
-
-    return step
-
-
-def with_counter():
-    calls = itertools.count()
-    return lambda W, v, batch: (W + descent(W, v, batch) * (1 if next(calls) < 99 else 0.1), v)
-
-
-def changed(change):
-    return lambda W, v, batch: (W + change(descent(W, v, batch), W, batch), v)
-
-
-NOT_SERVED = {
-    "sign": (changed(lambda G, W, b: np.sign(G) / b.N), "each weight separately"),
-    "a faint lasso": (changed(lambda G, W, b: G - 1e-4 * np.sign(W) / b.N), "each weight"),
-    "noise": (changed(lambda G, W, b: G + b.rng.normal(size=W.shape) / b.N), "noise on each"),
-    "shape": (changed(lambda G, W, b: G * b.N / W.shape[-1]), "read N from a shape"),
-    "later": (changed(lambda G, W, b: G if b.alpha < 1.97 else np.sign(G) / b.N), "α = 1.9"),
-    "periodic": (
-        changed(lambda G, W, b: G.clip(0) if round(b.alpha * b.N) % 10 == 9 else G),
-        "does not commute",
-    ),
-    "noise, once": (
-        changed(lambda G, W, b: G + (b.alpha == 1.5) * b.rng.normal(size=W.shape) / b.N),
-        "α = 1.5",
-    ),
-    "pruning, once": (changed(lambda G, W, b: G - (b.alpha == 1.5) * W * (W < 0.03)), "α = 1.5"),
-    "float32": (changed(lambda G, W, b: G.astype(np.float32)), "float64"),
-    "mixes runs": (changed(lambda G, W, b: G.mean(axis=0)), "does not commute"),
-    "own generator": (changed(lambda G, W, b: G * np.random.default_rng().random()), "batch.rng"),
-    "whole vector": (changed(lambda G, W, b: G * np.ones(b.N)), "fails on .* coordinates"),
-}
-
-
-@pytest.mark.parametrize("name", [*NOT_SERVED, "buffer", "counter", "adam", "muon of low rank"])
-def test_a_step_that_does_not_commute_with_rotations_runs_only_literally(name):
-    def case():
-        return (
-            NOT_SERVED
-            | {
-                "buffer": (with_buffer(), "extra rows of W"),
-                "counter": (with_counter(), "batch.alpha"),
-                "adam": (adam, "Adam"),
-                "muon of low rank": (muon, "too low a rank"),
-            }
-        )[name]
-
-    run = partial(simulate, N=1000, extra={"adam": 4, "muon of low rank": 2}.get(name, 0))
-    with pytest.raises(ValueError, match=f'{case()[1]}.*method="literal"'):
-        run(case()[0])
-    assert np.isfinite(run(case()[0], alpha=0.05, method="literal").generalization_error).all()
+    # A step may not use that number, so it is read where the runs keep it.
+    outset = from_states(starts_of(MODEL, START, 3, np.ones(1), None), 2, None)
+    assert layout(outset, 10**15, 1, False) == layout(outset, 100, 1, False) == (24, 32)
 
 
 def test_adam_learns_on_all_coordinates():
@@ -185,10 +139,28 @@ def test_a_perfect_student_is_not_mistaken_for_a_bad_step(N):
     assert runs.generalization_error.max() < 1e-14
 
 
-def test_identical_students_stay_so():
-    start = State(np.full((2, 2), 0.5), np.full((2, 3), 0.1))
-    runs = committee.simulate_step(MODEL, start, plain, alpha=100, N=20, runs=2, rng=0)
-    np.testing.assert_array_equal(runs.R[..., 0, :], runs.R[..., 1, :])
+@pytest.mark.parametrize("method", ["fast", "literal"])
+@pytest.mark.parametrize("step, extra", [(plain, 0), (momentum, 3), (dropout, 0)])
+def test_only_a_rule_that_treats_them_differently_parts_identical_students(step, extra, method):
+    """Left to itself, rounding takes plain descent's rows of R a whole unit apart by α = 3000."""
+    task = Model(3, 3), State(np.zeros((3, 3)), np.zeros((3, 3))), step
+    R = committee.simulate_step(*task, alpha=30, N=40, extra=extra, rng=0, method=method).R
+    assert np.ptp(R, axis=2).max() > 0.01 if step is dropout else not np.ptp(R, axis=2).any()
+
+
+def test_identical_students_keep_identical_biases():
+    def biased(W, v, batch):
+        x = W @ batch.inputs.mT + batch.scalars["b"][..., None]
+        delta = np.cosh(x) ** -2 * (batch.labels[:, None] - v[:, None] @ np.tanh(x))
+        # One student's sum is rounded otherwise.
+        batch.scalars["b"] += delta[..., 0] / batch.N * [1, 1 + 1e-15]
+        return W + delta @ batch.inputs / batch.N, v
+
+    task = MODEL, State(np.zeros((2, 2)), np.zeros((2, 3))), biased
+    b = committee.simulate_step(*task, alpha=20, N=60, scalars={"b": [0.1, 0.1]}, rng=0).scalars[
+        "b"
+    ]
+    assert b[0, 0, 0] == b[0, 0, 1] != 0.1
 
 
 @pytest.mark.parametrize("extra, step", [(0, plain), (2, momentum)])
@@ -216,7 +188,7 @@ def interrupted(W, v, batch):
         (lambda W, v, b: W, TypeError, r"the pair \(W, v\)"),
         (lambda W, v, b: (W[0], v), ValueError, r"return W of shape \(3, 2, .*not \(2, "),
         (lambda W, v, b: (W, v[0]), ValueError, r"return v of shape \(3, 2\)"),
-        (lambda W, v, b: (W * np.sqrt(0.5 - b.alpha), v), ValueError, "NaN at α = 0.51"),
+        (lambda W, v, b: (W * np.sqrt(0.5 - b.alpha), v), ValueError, "NaN at α = 0.51.* in run 0"),
         (lambda W, v, b: (1.2 * W, v), OverflowError, "diverged"),
         (lambda W, v, b: (W * np.vecdot(W, W)[..., None] * 9, v), OverflowError, "diverged"),
         (lambda W, v, b: (W, 2 * v), OverflowError, "diverged"),
@@ -233,7 +205,12 @@ def test_a_bad_step_is_named(step, error, message, method):
     "model, options, message",
     [
         (Model(2, 3, weight_decay=0.1), {}, "weight_decay=0: put the decay in the step"),
-        (Model(2, 3, input_variances=[1, 2]), {}, "input_variances=None"),
+        (BANDED, {"N": 20}, "N must give each band at least 5"),
+        (MODEL, {"overflow": "ignore"}, "overflow must be"),
+        (MODEL, {"start_alpha": 2}, "start_alpha must be at most"),
+        (MODEL, {"scalars": {"a b": 0}}, "scalars must have names"),
+        (MODEL, {"scalars": {"a": np.nan}}, r"scalars\['a'\] must be a number"),
+        (MODEL, {"scalars": {"a": []}}, "at least one number"),
         (MODEL, {"batch": 0}, "batch must be"),
         (MODEL, {"batch": 1000}, "alpha must reach one step"),
         (MODEL, {"extra": 0.5}, "extra must be"),

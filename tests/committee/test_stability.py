@@ -226,6 +226,37 @@ def test_a_valley_along_which_noise_drives_the_student_is_refused_as_one(K, M, a
         committee.eta_max(*surplus(K, M, 1, activation=activation, noise=0.2))
 
 
+@pytest.mark.parametrize("T", [1e-6, 0.01, 1e6])
+@pytest.mark.parametrize("teacher, expected", [("linear", 2), ("relu", 2.172)])
+def test_the_largest_rate_of_a_noisy_relu_does_not_depend_on_its_units(T, teacher, expected):
+    units = {"activation": "relu", "teacher_activation": teacher}
+    model = Model(1, 1, T=[[T]], noise=0.3 * T**0.5, **units)
+    assert committee.eta_max(model, State([[T]], [[T]])) == pytest.approx(expected, rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rate_that_the_equations_do_not_confirm_is_refused(seed):
+    """These minima lie on a ring along which the error changes by less than 10⁻¹¹."""
+    model = Model(2, 3, T=0.1 * np.eye(3))
+    best = committee.minimize_error(model, committee.random_state(model, N=100, rng=seed))
+    with pytest.raises(ValueError, match="do not confirm"):
+        committee.eta_max(model, best)
+
+
+def test_one_student_is_not_told_to_be_fewer():
+    model = Model(1, 1, w=[300], noise=90, teacher_activation="linear")
+    with pytest.raises(ValueError, match="saturated students. Use integrate") as refusal:
+        committee.eta_max(model, committee.minimize_error(model, teacher(1)))
+    assert "fewer" not in str(refusal.value)
+
+
+def test_a_descent_leaves_a_saddle_that_is_nearly_level():
+    model = Model(2, 3, T=np.eye(3) / 2)
+    best = committee.minimize_error(model, State.in_span(0.4 * np.eye(2, 3) + 0.025, T=model.T))
+    assert committee.generalization_error(model, best) == pytest.approx(0.00454840, abs=5e-9)
+    assert committee.jacobian(model, best, eta=1, first_order=True).eigenvalues[0] < 0
+
+
 def test_the_largest_rate_of_a_perfect_student_on_bands_is_where_a_mode_starts_to_grow():
     model = Model(2, 2, input_variances=[0.2, 3], input_fractions=[0.7, 0.3], w=[1, 2], v=[1, 2])
     largest = committee.eta_max(model, teacher(2))

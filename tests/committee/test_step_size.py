@@ -103,12 +103,12 @@ def test_every_theory_keeps_to_small_steps(tmp_path):
 
 def test_output_weights_that_grow_are_held_to_it_too():
     model = committee.Model(1, 1, activation="linear", w=[30], v=[0.1], N=10)
-    learn = partial(
-        committee.integrate, model, committee.State.in_span([[0.3]]), eta=0.02, alpha=40
-    )
-    assert learn().v == 0.1
-    with pytest.raises(ValueError, match="one step at eta=0.02 is not small"):
-        learn(eta_v=1.9)
+    eta = committee.piecewise_linear([0, 39, 40], [0.02, 0.02, 0])
+    learn = partial(committee.integrate, model, committee.State.in_span([[0.3]]), eta=eta)
+    assert learn(alpha=40).v == 0.1
+    for alpha in [0, 40], [0, 20, 40]:
+        with pytest.raises(ValueError, match="one step at eta(_v)?=.* is not small.*by α"):
+            learn(eta_v=1.9, alpha=alpha)
 
 
 @pytest.mark.parametrize("fractions", [[20, 80], [1, 1], [0.3, 0.8]])

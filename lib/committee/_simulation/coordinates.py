@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from lib._core.checks import Array
+from lib.committee._simulation.bartlett import places
 from lib.committee._simulation.setup import Setup, per_input, random_weights
 
 
@@ -91,21 +92,10 @@ class FewCoordinates(Coordinates):
         self.rng, self.count, self.width = rng, count, self.held + count
         self.deviations = np.sqrt(setup.inputs.variances)[:, None, None]
         self.teachers, self.d = setup.teachers, few(self.bands, self.held, count)
-        self._bartlett(setup.sizes(N))
+        self.places = places(count, self.held, setup.sizes(N), self.d)
+        self.scales = np.append(np.repeat(self.deviations, self.width), 0)
         self.mirror = np.zeros((runs, 1, self.d))
         self.W = self._joined(factors[:, :, self.M :] / self.deviations)
-
-    def _bartlett(self, sizes: Array) -> None:
-        """Find where the inputs' random numbers go, by Bartlett's decomposition.
-
-        Input k is Gaussian on the held axes and on the new ones before k. All the rest of its
-        length lies along new axis k. A band has no more axes than inputs, and is zero on others.
-        """
-        k, band, axis = np.indices((self.count, self.bands, self.width))
-        place, left = k * self.d + band * self.width + axis, sizes[band] - axis
-        gaussian, own = (left > 0) & (axis < self.held + k), (left > 0) & (axis == self.held + k)
-        self.gaussian, self.own, self.freedoms = place[gaussian], place[own], left[own]
-        self.scales = np.append(np.repeat(self.deviations, self.width), 0)
 
     def _joined(self, bands: Array) -> Array:
         """Lay the bands, of shape (runs, bands, rows, held), side by side."""
@@ -121,9 +111,9 @@ class FewCoordinates(Coordinates):
         outside = np.linalg.qr(bands[..., M:].mT, mode="r").mT
         W = self._joined(np.concatenate([bands[..., :M], outside], axis=-1))
 
-        inputs = np.zeros((runs, self.count * self.d))
-        inputs[:, self.gaussian] = self.rng.standard_normal((runs, len(self.gaussian)))
-        inputs[:, self.own] = np.sqrt(self.rng.chisquare(self.freedoms, (runs, len(self.own))))
+        (gaussian, own, freedoms), inputs = self.places, np.zeros((runs, self.count * self.d))
+        inputs[:, gaussian] = self.rng.standard_normal((runs, len(gaussian)))
+        inputs[:, own] = np.sqrt(self.rng.chisquare(freedoms, (runs, len(own))))
         inputs = inputs.reshape(runs, self.count, self.d)
         y = np.sum(self._in_bands(inputs)[..., :M] @ self.teachers.mT, axis=1)
 

@@ -14,7 +14,9 @@ axis for each example. For white inputs, a block is this::
         v = v + eta_v / N * g(x) * miss
     J = np.hstack([J[:, :M], np.linalg.qr(J[:, M:].T, mode="r").T])
 
-With unequal inputs each band has such axes of its own, and the bands lie side by side.
+With unequal inputs each band has such axes of its own, and the bands lie side by side. Each input
+is divided by its deviation, and each weight multiplied by it. All inputs then have variance 1, and
+a band of variance λ learns at λ times the rate.
 """
 
 import math
@@ -36,43 +38,36 @@ class Rule(NamedTuple):
     # The activations' tables.
     student: Array
     teacher: Array
-    # For each band, the teachers as rows of a lower triangular matrix, for inputs of variance 1.
+    # For each band, the teachers as rows of a lower triangular matrix.
     B: Array
+    # Whether anything lies below those diagonals.
+    correlated: bool
     w: Array
     noise: float
     # What weight decay multiplies J by.
     shrink: float
-    # For each band: its inputs' standard deviation, and their number.
-    deviations: Array
-    sizes: Array
+    # The number of inputs in each band, and the variance of each coordinate's band.
+    sizes: NDArray[np.int64]
+    variances: Array
     # For each student, the first that is identical to it.
     twins: NDArray[np.intp]
 
 
 @inlined
-def _draw(rng: Generator, rule: Rule, held: int, xi: Array, labels: Array) -> None:
-    """Draw a block's inputs by Bartlett's decomposition, and their labels."""
-    B, w, M, width = rule.B, rule.w, len(rule.w), held + len(xi)
-    for k in range(len(xi)):
-        label = rule.noise * rng.standard_normal() if rule.noise else 0.0
-        for band in range(len(B)):
-            first, deviation, left = (
-                band * width,
-                rule.deviations[band],
-                rule.sizes[band] - held - k,
-            )
-            # A band has no more axes than inputs.
-            for a in range(first, first + held + k + min(int(left), 0)):
-                xi[k, uint64(a)] = deviation * rng.standard_normal()
-            if left > 0:
-                xi[k, first + held + k] = deviation * math.sqrt(2 * rng.standard_gamma(left / 2))
-        for n in range(M):
-            y = 0.0
-            for band in range(len(B)):
-                for m in range(n + 1):
-                    y += B[band, n, m] * xi[k, uint64(band * width + m)]
-            label += w[n] * from_table(rule.teacher, y)[0]
-        labels[k] = label
+def _chi_square(rng: Generator, freedoms: float) -> float:
+    """Draw by Marsaglia and Tsang's method, as numba does, but without the cost of a call."""
+    if freedoms < 2:
+        return rng.standard_normal() ** 2
+    d = freedoms / 2 - 1 / 3
+    c = 1 / math.sqrt(9 * d)
+    while True:
+        z, u = rng.standard_normal(), rng.random()
+        cube = (1 + c * z) ** 3
+        # The first test is a quick bound on the second, and nearly always enough.
+        if cube > 0 and (
+            u < 1 - 0.0331 * z**4 or math.log(u) < z * z / 2 + d * (1 - cube + math.log(cube))
+        ):
+            return 2 * d * cube
 
 
 @inlined
@@ -81,65 +76,76 @@ def _narrow(J: Array, first: int, end: int, R: Array) -> None:
 
     Unlike a factor of the overlaps, this keeps the difference of two very close students.
     """
-    K, columns = len(J), range(uint64(first), uint64(end))
+    # Unsigned indices cannot count from the end, which saves a test in the inner loops.
+    K, left, right = len(J), uint64(first), uint64(end)
     for i in range(K):
         square = 0.0
-        for a in columns:
+        for a in range(left, right):
             square += J[i, a] * J[i, a]
         R[i, i] = length = math.sqrt(square)
         for k in range(i + 1, K):
             along = 0.0
-            for a in columns:
+            for a in range(left, right):
                 along += J[k, a] * J[i, a]
             part = along / square if square else 0.0
-            for a in columns:
+            for a in range(left, right):
                 J[k, a] -= part * J[i, a]
             R[k, i] = part * length
-        for a in columns:
-            J[i, a] = 0.0
-        for k in range(i + 1):
-            J[i, uint64(first + k)] = R[i, k]
+        for a in range(left, right):
+            J[i, a] = R[i, a - left] if a - left <= i else 0.0
 
 
 @vectorised
 def learn(
-    rng: Generator,
-    rule: Rule,
-    J: Array,
-    v: Array,
-    xi: Array,
-    labels: Array,
-    done: int,
-    rates: Array,
-    rates_v: Array,
+    rng: Generator, rule: Rule, J: Array, v: Array, done: int, rates: Array, rates_v: Array
 ) -> None:
-    """Take one step for each of `rates`, after `done` others.
+    """Take one step for each of `rates`, after `done` others. J has a row for each student.
 
-    J has a row for each student. `xi` and `labels` hold the present block, which lasts from one
-    call to the next, so that where a call ends changes nothing.
+    The blocks follow the count of steps, so where a call ends changes nothing.
     """
-    (K, d), M, c, shrink, table = J.shape, len(rule.w), len(xi), rule.shrink, rule.student
-    width, k = M + K + c, done % c
-    g, slope, R = np.empty(K), np.empty(K), np.empty((K, K))
+    student, teacher, B, correlated, w, noise, shrink, sizes, variances, twins = rule
+    (K, d), M, bands = J.shape, len(w), len(B)
+    width = d // bands
+    c = width - M - K
+    k, xi, g, slope, R = done % c, np.zeros(d), np.empty(K), np.empty(K), np.empty((K, K))
     for step in range(len(rates)):
         if k == 0:
-            for first in range(0, d, width):
-                _narrow(J, first + M, first + width, R)
+            for band in range(bands):
+                _narrow(J, band * width + M, (band + 1) * width, R)
             # Rounding there would part identical students, and invent an escape from the plateau.
             for i in range(K):
-                for a in range(d if rule.twins[i] != i else 0):
-                    J[i, a] = J[rule.twins[i], a]
-            _draw(rng, rule, M + K, xi, labels)
-        miss = labels[k]
+                for a in range(d if twins[i] != i else 0):
+                    J[i, a] = J[twins[i], a]
+            for a in range(d):
+                xi[a] = 0.0
+
+        # By Bartlett's decomposition, the input is Gaussian on the axes in use, and the rest of its
+        # length lies along one more. A band has no more axes than inputs.
+        axes = M + K + k
+        for band in range(bands):
+            first, size = band * width, sizes[band]
+            for a in range(uint64(first), uint64(first + min(axes, size))):
+                xi[a] = rng.standard_normal()
+            if size > axes:
+                xi[uint64(first + axes)] = math.sqrt(_chi_square(rng, size - axes))
+
+        miss = noise * rng.standard_normal() if noise else 0.0
+        for n in range(M):
+            y = 0.0
+            for band in range(bands):
+                y += B[band, n, n] * xi[uint64(band * width + n)]
+                for m in range(n if correlated else 0):
+                    y += B[band, n, m] * xi[uint64(band * width + m)]
+            miss += w[n] * from_table(teacher, y)[0]
         for i in range(K):
             x = 0.0
             for a in range(d):
-                x += J[i, a] * xi[uint64(k), a]
-            g[i], slope[i] = from_table(table, x)
+                x += J[i, a] * xi[a]
+            g[i], slope[i] = from_table(student, x)
             miss -= v[i] * g[i]
         for i in range(K):
             amount = rates[step] * v[i] * slope[i] * miss
             v[i] += rates_v[step] * g[i] * miss
             for a in range(d):
-                J[i, a] = shrink * J[i, a] + amount * xi[uint64(k), a]
+                J[i, a] = shrink * J[i, a] + amount * variances[a] * xi[a]
         k = k + 1 if k + 1 < c else 0

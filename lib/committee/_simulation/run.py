@@ -1,5 +1,6 @@
 """Train a network on fresh examples, and record its overlaps on the way."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -39,62 +40,57 @@ class Run:
         return [bands, v, setup.errors(Q, R, v, pause=lambda: report(1))]
 
 
-def _block_size(K: int, bands: int) -> int:
-    """Return how many examples share a basis.
+def _width(K: int, held: int) -> int:
+    """Return a band's coordinates: those `held`, and one for each example of a block.
 
-    More make each step wider, and fewer pay more often for the change of basis. The time is flat
-    around its least, which timings put here.
+    A longer block makes each step wider, and a shorter one pays more often for the change of basis.
+    Timings put the best near K examples, and at least 4, in whole vectors of four numbers.
     """
-    return max(K, 4)
+    return 4 * math.ceil((held + max(K, 4)) / 4)
 
 
 class OverlapRun(Run):
     """A run that holds only the few coordinates that decide the overlaps, whatever N is."""
 
     def __call__(self, rng: Generator, report: Report) -> list[Array]:
-        return self._recorded(self._states(rng, report), report)
+        # Random numbers take a third of a step, and this is the quickest of NumPy's generators.
+        quick = Generator(np.random.SFC64(rng.integers(2**63, size=4)))
+        return self._recorded(self._states(quick, report), report)
 
-    def _rule(self) -> overlap_kernel.Rule:
+    def _rule(self, width: int) -> overlap_kernel.Rule:
         setup, model = self.setup, self.setup.model
-        deviations = np.sqrt(setup.inputs.variances)
         return overlap_kernel.Rule(
             *(shape.table for shape in shapes(model)),
-            B=np.ascontiguousarray(setup.teachers / deviations[:, None, None]),
+            B=np.ascontiguousarray(setup.teachers),
+            correlated=bool(np.tril(setup.teachers, -1).any()),
             w=model.teacher_weights.copy(),
             noise=model.noise,
             shrink=1 - model.weight_decay / self.N,
-            deviations=deviations,
-            sizes=setup.sizes(self.N),
+            sizes=setup.sizes(self.N).astype(np.int64),
+            variances=np.repeat(setup.inputs.variances, width),
             twins=setup.twins,
         )
 
     def _states(self, rng: Generator, report: Report) -> Iterator[tuple[Array, Array]]:
-        rule, setup, N, done = self._rule(), self.setup, self.N, 0
-        (bands, K, units), M = setup.bands.shape, setup.model.M
-        c, deviations = _block_size(K, bands), rule.deviations[:, None, None]
+        setup, N, done = self.setup, self.N, 0
+        (bands, K, held), M = setup.bands.shape, setup.model.M
+        rule = self._rule(width := _width(K, held))
         # The kernel sees a student's bands as one row, and `by_band` is a view of the same numbers.
-        J, v = np.zeros((K, bands * (units + c))), setup.v.copy()
+        J, v = np.zeros((K, bands * width)), setup.v.copy()
         by_band = J.reshape(K, bands, -1).swapaxes(0, 1)
-        by_band[..., :units] = setup.factors[:, M + setup.twins] / deviations
-        block = np.zeros((c, J.shape[1])), np.zeros(c)
+        by_band[..., :held] = setup.factors[:, M + setup.twins]
         # Short enough to notice an interrupt, long enough to hide the cost of each call.
         most = int(np.clip(1e7 / (J.size + rule.B.size), 1, 12_000))
 
         for end in self.ends:
             while done < end:
                 report(done / self.ends[-1])
-                times = self.eta.first + np.arange(done, min(done + most, end)) / N
+                times = self.eta.first + np.arange(done, min(done + most, end), dtype=float) / N
                 rates = self.eta(times) / N, self.eta_v(times) / N
-                overlap_kernel.learn(rng, rule, J, v, *block, done, *rates)
+                overlap_kernel.learn(rng, rule, J, v, done, *rates)
                 done += len(times)
-                setup.range.check(
-                    np.einsum("b,bia,bia->i", setup.inputs.variances, by_band, by_band), v
-                )
-            students = deviations * by_band
-            yield (
-                np.concatenate([students @ students.mT, students[..., :M] @ setup.teachers.mT], -1),
-                v,
-            )
+                setup.range.check(np.einsum("ia,ia->i", J, J), v)
+            yield np.concatenate([by_band @ by_band.mT, by_band[..., :M] @ rule.B.mT], axis=-1), v
 
 
 @dataclass(frozen=True)

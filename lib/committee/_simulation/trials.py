@@ -8,9 +8,10 @@ import math
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from lib._core.checks import Array
@@ -70,19 +71,28 @@ class Trials:
         self._outside = fingerprints(step)
         self._first: tuple[Trial, Networks, Runs] | None = None
 
-    def _call(self, trial: Trial) -> tuple[Networks, Any]:
-        """Return the step's answer, and how far it has moved its generator."""
+    def _call(self, trial: Trial, rng: Generator | None = None) -> Networks:
         networks, (inputs, labels, N, alpha, *_) = trial.networks.map(np.copy), trial.batch
-        rng = np.random.default_rng(trial.seed)
+        rng = rng or np.random.default_rng(trial.seed)
         batch = Batch(inputs.copy(), labels.copy(), N, alpha, rng, dict(networks.scalars))
-        return after(self.step, networks, batch), rng.bit_generator.state
+        return after(self.step, networks, batch)
+
+    def _draws_alike(self, one: Trial, other: Trial) -> bool:
+        """Say whether the step takes as many random numbers in both, and not just by chance."""
+        for seed in range(10):
+            ours, theirs = np.random.default_rng(seed), np.random.default_rng(seed)
+            self._call(one, ours)
+            self._call(other, theirs)
+            if ours.bit_generator.state != theirs.bit_generator.state:
+                return False
+        return True
 
     def check(self, networks: Networks, batch: Batch, done: int, alive: Runs) -> None:
         """Try the step that is about to be taken, after `done` others."""
         # A perfect student's miss would be all rounding, which no two bases agree on.
         trial = Trial(networks._replace(W=1.001 * networks.W), batch, done)
         try:
-            answer, draws = self._call(trial)
+            answer = self._call(trial)
         except MISFITS as error:
             self._explain(error, trial)
         if done >= self._next_look:
@@ -100,7 +110,7 @@ class Trials:
                 answer,
                 judged,
             )
-        self._check_runs_apart(trial, answer, draws, judged)
+        self._check_runs_apart(trial, answer, judged)
         self._check_rotation(trial, answer, judged, done)
         gap = 1 if done < 8 or not judged.any() else int(self.rng.integers(1, min(done, 256)))
         self.next = min(done + gap, max(self.last, done + 1))
@@ -123,7 +133,7 @@ class Trials:
             f"own, whose length has to vary with theirs, keep it in the extra rows of W. {_LITERAL}"
         ) from error
 
-    def _check_runs_apart(self, trial: Trial, answer: Networks, draws: Any, judged: Runs) -> None:
+    def _check_runs_apart(self, trial: Trial, answer: Networks, judged: Runs) -> None:
         """Disturb some of the runs, and refuse the step if its answer for another changes."""
         (W, v, scalars), batch = trial.networks, trial.batch
         chosen = self.rng.random(len(W)) < 0.5 * (len(W) > 1)
@@ -135,17 +145,16 @@ class Trials:
         scalars = {name: mixed(a, np.roll(a, 1, axis=0)) for name, a in scalars.items()}
         networks = Networks(mixed(W, 1.1 * W), mixed(v, 1.1 * v), scalars)
         labels = mixed(batch.labels, 30 * batch.labels)
+        disturbed = Trial(networks, batch._replace(labels=labels), trial.seed)
         try:
-            other, other_draws = self._call(
-                Trial(networks, batch._replace(labels=labels), trial.seed)
-            )
+            other = self._call(disturbed)
         except MISFITS:
             # It has not been asked to cope with such runs.
             return
         if (_differ(answer, other, trial.networks, batch.N) & judged & ~chosen).any():
             self._check_repeat(trial, answer, judged)
             # A step that draws more numbers for one run gives the next other ones, and no harm.
-            if other_draws == draws:
+            if self._draws_alike(trial, disturbed):
                 raise ValueError(
                     "step lets one run change another, as a sum, mean or norm over all of an array "
                     "does. The first axis counts runs, so name the others, as in "
@@ -170,7 +179,7 @@ class Trials:
 
         def check(width: int) -> None:
             try:
-                found = self._call(turned.moved(lambda rows: padded(rows, width)))[0]
+                found = self._call(turned.moved(lambda rows: padded(rows, width)))
             except MISFITS as error:
                 self._refuse_length(error, width)
             found = found._replace(W=found.W[..., :d])
@@ -208,7 +217,7 @@ class Trials:
 
     def _check_repeat(self, trial: Trial, answer: Networks, judged: Runs) -> None:
         self._look_outside()
-        if (_differ(answer, self._call(trial)[0], trial.networks, trial.batch.N) & judged).any():
+        if (_differ(answer, self._call(trial), trial.networks, trial.batch.N) & judged).any():
             raise ValueError(
                 "step gives two answers for the same arguments, so it keeps state outside them. "
                 f"{_HOMES}. {_LITERAL}"

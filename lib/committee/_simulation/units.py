@@ -1,4 +1,4 @@
-"""An activation in a compiled loop: erf on vector instructions, any other by its table."""
+"""An activation in a compiled loop: by its table, or for erf on vector instructions."""
 
 import math
 

@@ -51,6 +51,7 @@ def save(result: Any, path: str | os.PathLike[str]) -> None:
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     lib.save(runs, f"{folder}/runs.nc")
     ...     settings = lib.load(f"{folder}/runs.nc").settings
+    ...
     >>> settings.model.alpha, settings.N, settings.seed
     (2.0, 50, 7)
     """

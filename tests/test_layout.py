@@ -1,4 +1,7 @@
 import ast
+import code
+import doctest
+import itertools
 import pydoc
 import subprocess
 import sys
@@ -53,6 +56,23 @@ def test_imports_inside_committee_point_one_way():
 
 def test_recycled_needs_few_private_modules_of_committee():
     assert len(imported_from_committee(LIB.glob("recycled/*.py"))) <= 4
+
+
+def test_every_example_can_be_pasted_at_the_prompt():
+    """There a block ends only at a blank line, which doctest does not ask for."""
+    for path in LIB.rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if not isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Module):
+                continue
+            text = ast.get_docstring(node) or ""
+            for example in doctest.DocTestParser().get_examples(text):
+                lines = text.splitlines()[example.lineno :]
+                typed = [
+                    lines[0],
+                    *itertools.takewhile(lambda l: l.strip()[:3] == "...", lines[1:]),
+                ]
+                source = "\n".join(line.strip()[4:] for line in typed)
+                assert code.compile_command(source) is not None, f"{path.name}: {typed[0]}"
 
 
 def test_help_shows_the_short_names_of_types():

@@ -83,7 +83,8 @@ def unpack(model: Model, state: State, name: str = "state") -> tuple[Array, Arra
 
 def possible(model: Model, bands: Array) -> bool:
     """Say whether some vectors have these overlaps, in every band, with its teachers."""
-    C, unit = joint(*np.split(bands, [model.K], axis=2), input_bands(model).T), overlap_unit(model)
+    K, unit = model.K, overlap_unit(model)
+    C = joint(bands[..., :K], bands[..., K:], input_bands(model).T)
     return all(semidefinite(part, unit) for part in C)
 
 

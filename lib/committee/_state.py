@@ -49,6 +49,11 @@ def same_overlaps(one: Array, other: Array) -> bool:
     return one.shape == other.shape and bool((abs(one - other) <= slack).all())
 
 
+def narrowed(rows: Array) -> Array:
+    """Return rows with the same overlaps, in no more coordinates than there are rows."""
+    return np.asarray(np.linalg.qr(rows.mT, mode="r")).mT
+
+
 def triangular_factor(C: Array, rank: ArrayLike = np.inf) -> Array:
     """Return a lower-triangular F with FFᵀ = C. Unlike Cholesky's, it allows a singular C.
 
@@ -58,7 +63,7 @@ def triangular_factor(C: Array, rank: ArrayLike = np.inf) -> Array:
     # With the largest first, the columns that are zero come last, and stay so.
     values, vectors = values[..., ::-1], vectors[..., ::-1]
     roots = np.sqrt(values.clip(0)) * (np.arange(C.shape[-1]) < np.expand_dims(rank, -1))
-    F = np.linalg.qr((vectors * roots[..., None, :]).mT, mode="r").mT
+    F = narrowed(vectors * roots[..., None, :])
     return F * np.where(F.diagonal(axis1=-2, axis2=-1) < 0, -1, 1)[..., None, :]
 
 

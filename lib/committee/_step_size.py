@@ -53,7 +53,7 @@ def _variances(model: Model) -> tuple[float, float, float]:
     else:
         variances = np.asarray(model.input_eigenvalues)
         fractions = np.full(len(variances), 1 / model.N)
-    return variances.max(), fractions @ variances, fractions @ variances**2
+    return float(variances.max()), float(fractions @ variances), float(fractions @ variances**2)
 
 
 def small_step_limits(model: Model, bands: Array, v: Array) -> tuple[float, float]:

@@ -32,7 +32,7 @@ class OwnRows:
         """Return the final J and v, and the error on each set at each time."""
         J, v, model, errors = self.J.copy(), self.v.copy(), self.model, []
         # Labels come in any units, and the weights that fit them are as large.
-        size = max(1, np.mean(self.sets[0][1] ** 2), np.vecdot(J, J).max())
+        size = float(np.max([1, np.mean(self.sets[0][1] ** 2), *np.vecdot(J, J)]))
         allowed = Range(Range().limit * size, _REMEDY)
         trainer = Descent(J, self.eta, model.weight_decay, v, self.eta_v, model.activation, allowed)
         lessons = trainer.visits(*self.sets[0], self.order, rng)

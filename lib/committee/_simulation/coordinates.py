@@ -14,6 +14,7 @@ from numpy.random import Generator
 from lib._core.checks import Array
 from lib.committee._simulation.bartlett import places
 from lib.committee._simulation.setup import Setup, per_input, random_weights
+from lib.committee._state import narrowed
 
 
 def padded(rows: Array, d: int) -> Array:
@@ -107,14 +108,12 @@ class FewCoordinates(Coordinates):
 
     def examples(self, W: Array) -> tuple[Array, Array, Array]:
         runs, M, bands = len(W), self.M, self._in_bands(reflected(W, self.mirror))
-        # Outside the teachers' span, the rows need only as many coordinates as there are of them.
-        outside = np.linalg.qr(bands[..., M:].mT, mode="r").mT
-        W = self._joined(np.concatenate([bands[..., :M], outside], axis=-1))
+        W = self._joined(np.concatenate([bands[..., :M], narrowed(bands[..., M:])], axis=-1))
 
-        (gaussian, own, freedoms), inputs = self.places, np.zeros((runs, self.count * self.d))
-        inputs[:, gaussian] = self.rng.standard_normal((runs, len(gaussian)))
-        inputs[:, own] = np.sqrt(self.rng.chisquare(freedoms, (runs, len(own))))
-        inputs = inputs.reshape(runs, self.count, self.d)
+        (gaussian, own, freedoms), flat = self.places, np.zeros((runs, self.count * self.d))
+        flat[:, gaussian] = self.rng.standard_normal((runs, len(gaussian)))
+        flat[:, own] = np.sqrt(self.rng.chisquare(freedoms, (runs, len(own))))
+        inputs = flat.reshape(runs, self.count, self.d)
         y = np.sum(self._in_bands(inputs)[..., :M] @ self.teachers.mT, axis=1)
 
         self.mirror[..., :-1] = unit_vectors(self.rng, runs, 1, self.d - 1) / math.sqrt(2)

@@ -60,7 +60,8 @@ class OverlapRun(Run):
     def _rule(self, width: int) -> overlap_kernel.Rule:
         setup, model = self.setup, self.setup.model
         return overlap_kernel.Rule(
-            *(shape.table for shape in shapes(model)),
+            student=shapes(model)[0].table,
+            teacher=shapes(model)[1].table,
             B=np.ascontiguousarray(setup.teachers),
             correlated=bool(np.tril(setup.teachers, -1).any()),
             w=model.teacher_weights.copy(),

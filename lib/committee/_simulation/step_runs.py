@@ -13,7 +13,7 @@ from lib.committee._simulation.own_step import MISFITS, Batch, Networks, Step, a
 from lib.committee._simulation.setup import factored
 from lib.committee._simulation.step_start import Outset
 from lib.committee._simulation.trials import Trials
-from lib.committee._simulation.twins import Twins, any_twins, copied, identical_rows, still_twins
+from lib.committee._simulation.twins import Ties
 
 # So many examples share one change of basis. With more, each step has too many coordinates.
 _TOGETHER = 24
@@ -37,49 +37,30 @@ class StepRuns:
     ) -> None:
         self.outset, self.N, self.batch, self.rng = outset, N, batch, rng
         self.literal, self.tolerant, self.setup = literal, tolerant, outset.setup
-        self.K, self.alive = self.setup.model.K, np.isfinite(outset.v).all(axis=1)
+        self.K, self.alive = self.setup.model.K, np.isfinite(outset.v[:, 0])
         self.range = range_of(self.setup.model, self.setup.bands, self.setup.v, _REMEDY)
         # Real weights up to this squared length have overlaps that are in range.
         self.safe = self.range.limit / max(1, self.setup.inputs.variances.max())
 
+        # Until it has coordinates, the start has overlaps in the place of W.
         start = Networks(outset.overlaps, outset.v, outset.scalars).map(self._with_stand_ins)
         count, d = layout(outset, N, batch, literal)
         factors = factored(start.W, self.setup.teachers, self.setup.sizes(N))
         kind = AllCoordinates if d == N else FewCoordinates
         self.coordinates = kind(self.setup, factors, N, count, rng)
-        self.networks, self.twins = start._replace(W=self.coordinates.W), self._first_twins(start)
-        if self.twins:
-            self.networks = self.networks._replace(W=copied(self.networks.W, self.twins[0]))
+        ties = Ties.of(*start)
+        self.ties, self.networks = (
+            ties if ties.needed() else None,
+            start._replace(W=self.coordinates.W),
+        )
+        if self.ties:
+            self.networks = self.networks._replace(W=ties.applied(self.networks).W)
 
     def _with_stand_ins(self, array: Array) -> Array:
         """Return a copy in which each run that has diverged is the first that has not."""
         if not self.alive.any():
             return np.zeros(array.shape)
         return array[np.where(self.alive, np.arange(len(array)), self.alive.argmax())]
-
-    def _first_twins(self, start: Networks) -> list[Twins | None]:
-        """Return the twins in each of the networks' arrays, or nothing if no students are twins."""
-        runs, _, rows, _ = start.W.shape
-        # An extra row has no output weight, so it is no student's twin.
-        v = np.pad(start.v, [(0, 0), (0, rows - self.K)], constant_values=np.inf)
-        keys = np.dstack([start.W.swapaxes(1, 2).reshape(runs, rows, -1), v])
-        twins = np.array([identical_rows(run) for run in keys])
-        if not any_twins(students := twins[:, : self.K]):
-            return []
-        # An array with an entry for each student, such as their biases, is theirs too.
-        theirs = [students if a.shape[1:2] == (self.K,) else None for a in start.arrays()[1:]]
-        return [twins, *theirs]
-
-    def _tied(self) -> tuple[Networks, list[Twins | None]]:
-        """Return the networks without the rounding between twins, and who is still a twin."""
-        arrays, twins = self.networks.arrays(), self.twins.copy()
-        for place, pairs in enumerate(twins):
-            if pairs is not None:
-                twins[place] = pairs = still_twins(arrays[place], pairs)
-                arrays[place] = copied(arrays[place], pairs)
-        W, v, *scalars = arrays
-        networks = Networks(W, v, dict(zip(self.networks.scalars, scalars, strict=True)))
-        return networks, twins
 
     def _alpha(self, done: int) -> float:
         return self.outset.first + (self.outset.examples + done * self.batch) / self.N
@@ -90,9 +71,9 @@ class StepRuns:
 
     def _examples(self) -> Iterator[tuple[Array, Array]]:
         """Change to a new basis, and yield the inputs and labels of each step in it."""
-        if self.twins:
-            self.networks, twins = self._tied()
-            self.twins = twins if any_twins(twins[0][:, : self.K]) else []
+        if self.ties:
+            ties = self.ties.remaining(self.networks)
+            self.networks, self.ties = ties.applied(self.networks), ties if ties.needed() else None
         W, inputs, y = self.coordinates.examples(self.networks.W)
         self.networks = self.networks._replace(W=W)
         labels = self.setup.labels(y.reshape(-1, y.shape[-1]), self.rng).reshape(y.shape[:2])
@@ -128,13 +109,10 @@ class StepRuns:
 
     def _record(self) -> Networks:
         """Return the overlaps in place of W, with v and the scalars."""
-        networks, twins = self._tied()
-        overlaps = self.coordinates.overlaps(networks.W)
-        if twins:
-            # A product of matrices may round equal rows differently.
-            rows = twins[0].shape[1]
-            overlaps = np.take_along_axis(overlaps, twins[0][:, None, :, None], axis=2)
-            overlaps[..., :rows] = np.take_along_axis(overlaps, twins[0][:, None, None], axis=3)
+        networks, overlaps = self.networks, self.coordinates.overlaps(self.networks.W)
+        if self.ties:
+            ties = self.ties.remaining(networks)
+            networks, overlaps = ties.applied(networks), ties.evened(overlaps)
         return networks._replace(W=overlaps).map(lambda a: np.where(self.alive, a.T, np.inf).T)
 
     @np.errstate(all="ignore")

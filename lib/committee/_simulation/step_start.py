@@ -9,7 +9,7 @@ import numpy as np
 
 from lib._core import checks
 from lib._core.checks import Array
-from lib.committee._model import Model
+from lib.committee._model import Model, input_bands
 from lib.committee._pairing import origin
 from lib.committee._simulation.own_step import Scalars
 from lib.committee._simulation.setup import Setup, Starts
@@ -84,7 +84,7 @@ def from_states(starts: Starts, extra: Any, scalars: Any) -> Outset:
 
 def _setup(model: Model, then: Model) -> Setup:
     """Return a set-up for the model, if it has the teachers and inputs of an earlier one."""
-    K, M, count = then.K, then.M, np.size(then.input_variances)
+    K, M, count = then.K, then.M, len(input_bands(then).variances)
     bands = None if then.input_variances is None else np.zeros((count, K, K + M))
     silent = State(np.zeros((K, K)), np.zeros((K, M)), bands=bands, **origin(then))
     try:

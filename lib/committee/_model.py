@@ -17,7 +17,10 @@ from lib.committee._activation import Activation, check_activation, shape_of
 from lib.committee._activation.shape import Shape
 from lib.committee._bands import Bands, clean_bands, clean_eigenvalues
 from lib.committee._range import MAX_OVERLAP, bounded
-from lib.committee._state import covariance
+from lib.committee._state import State, covariance
+
+# Pickles of version 0.1 look for both classes here.
+__all__ = ["Model", "State"]
 
 
 @storable("committee.Model")

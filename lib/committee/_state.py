@@ -185,7 +185,8 @@ class State(Result):
         The inputs are white. The model needs these teachers' overlaps: pass it ``T=state.T``.
         """
         tables.same_columns({"J": J, "B": B})
-        J, B = checks.array("J", J), checks.array("B", B)
+        # These bounds only keep the squares finite.
+        J, B = (checks.array(n, a, low=-1e100, high=1e100) for n, a in [("J", J), ("B", B)])
         if J.ndim != 2 or B.ndim != 2 or J.shape[1] != B.shape[1]:
             raise ValueError(
                 f"J and B must have shapes (K, N) and (M, N), not {J.shape} and {B.shape}"

@@ -154,7 +154,7 @@ def test_a_minimum_found_by_descent_is_good_enough():
         (Model(2, 2), State(np.eye(2) / 2, np.zeros((2, 2))), "local minimum"),
         (Model(2, 2, weight_decay=0.1), teacher(2), "needs weight_decay=0"),
         (Model(2, 2, T=np.ones((2, 2))), State(np.ones((2, 2)), np.ones((2, 2))), "T must be"),
-        (Model(50, 50), teacher(50), "variables must be .* at most 3000"),
+        (Model(50, 50), teacher(50), "variables must be at most 3000"),
     ],
 )
 def test_eta_max_refuses_what_it_cannot_serve(model, state, message):

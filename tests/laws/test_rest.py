@@ -54,12 +54,18 @@ def test_a_minimum_has_no_falling_direction(seed):
 
 def grows(model, state, eta):
     """Say whether a perfect student's error grows from a small disturbance."""
-    start, alpha = shaken(model, state, 3e-4), np.append(0, np.geomspace(1, 1e5, 30)) / eta
-    try:
-        errors = committee.integrate(model, start, eta=eta, alpha=alpha).generalization_error
-    except OverflowError:
-        return True
-    return errors.max() > 30 * errors[0]
+    state = shaken(model, state, 3e-4)
+    first = error = committee.generalization_error(model, state)
+    # In legs, since an error that has died out is slow to follow on a ReLU's corner.
+    for length in np.geomspace(1, 1e5, 16) / eta:
+        if not 1e-3 * first < error < 30 * first:
+            break
+        try:
+            state = committee.integrate(model, state, eta=eta, alpha=[0, length]).state(1)
+        except OverflowError:
+            return True
+        error = committee.generalization_error(model, state)
+    return error >= 30 * first
 
 
 @pytest.mark.draws(8)

@@ -9,8 +9,9 @@ from lib.committee._analysis.branch import Rest, follow, last_rate, next_rest, r
 from lib.committee._analysis.disturbance import Probe, disturbed
 from lib.committee._analysis.linearise import Terms
 from lib.committee._analysis.minimize import minimize_error
-from lib.committee._analysis.perfect import perfect_limit
+from lib.committee._analysis.perfect import own_copy, perfect_limit
 from lib.committee._model import Model, shapes
+from lib.committee._motion.equations import Equations
 from lib.committee._motion.velocity import generalization_error
 from lib.committee._pairing import split, unpack
 from lib.committee._scale import loudness
@@ -48,15 +49,15 @@ def _perfect(terms: Terms, state: State, v: Array) -> State | None:
 
 def _of_a_perfect_student(terms: Terms, best: State, v: Array) -> float | None:
     """Return the largest rate, if a small error dies out just below it and grows just above."""
-    model, equations = terms.full.model, terms.full
-    if math.isinf(largest := perfect_limit(model, best.Q, v)):
+    equations = Equations(model := own_copy(terms.full.model, best.Q, v))
+    if math.isinf(largest := perfect_limit(equations)):
         return None
 
     def error(bands: Array) -> float:
         return float(equations.error(*split(model, bands[None])[:2], v[None])[0])
 
     # The disturbance has to stand well above the solver's own errors.
-    size, bands = max(1e-7, 100 * equations.averages.tolerance), unpack(model, best)[0]
+    size, bands = max(1e-7, 100 * equations.averages.tolerance), np.tile(equations.inputs.T, 2)
     start = disturbed(equations, bands, size)
     below, above = _either_side(terms, largest)
     relaxation = 10 / (largest * gain(model, bands, v) * equations.inputs.variances.min())
@@ -104,7 +105,7 @@ def _along_the_branch(terms: Terms, state: State, v: Array) -> float | None:
     probe = Probe(terms.full, start, v, _PATIENCE * relaxation, distance)
     # If the branch went on, the state at the upper rate would be twice as far as its last one.
     far = 10 if runs_off(branch) else _NEAR + 3 * distance(terms.unpack(branch[-1].x)[0])
-    return largest if probe.exceeds(far, above) and not probe.exceeds(_NEAR, rest.eta) else None
+    return largest if not probe.exceeds(_NEAR, rest.eta) and probe.exceeds(far, above) else None
 
 
 def eta_max(model: Model, state: State) -> float:

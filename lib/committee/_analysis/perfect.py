@@ -11,6 +11,7 @@ the output nor receive kicks, and can be left out.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,16 +36,24 @@ def _linear_kicks(equations: Equations, C: Array, v: Array, X: Array) -> Array:
     return row[-1]
 
 
-def perfect_limit(model: Model, Q: Array, v: Array) -> float:
-    """Return that rate for students of overlaps Q, from the matrix of the map."""
-    K, inputs = len(v), input_bands(model)
+def own_copy(model: Model, Q: Array, v: Array) -> Model:
+    """Return a model whose teacher is the student, which for a perfect one is the same task."""
     if model.activation == "relu":
         # Only the slopes matter, which do not depend on a ReLU's length.
         lengths = np.sqrt(np.where(Q.diagonal() > 0, Q.diagonal(), 1))
         Q = Q / np.outer(lengths, lengths)
-    # A perfect student's teacher may as well be its own copy.
-    equations = Equations(Model(K, K, T=Q, w=v, activation=model.activation))
-    C = np.tile(Q, (2, 2))
+    copy = Model(len(v), len(v), T=Q, v=v, w=v, activation=model.activation)
+    if model.input_variances is None:
+        return copy
+    inputs = input_bands(model)
+    variances, fractions, T = inputs.variances, inputs.fractions, inputs.shares[:, None, None] * Q
+    return replace(copy, input_variances=variances, input_fractions=fractions, teacher_bands=T)
+
+
+def perfect_limit(equations: Equations) -> float:
+    """Return that rate for the equations of such a copy, from the matrix of the map."""
+    v, inputs, C = equations.w, equations.inputs, np.tile(equations.T, (2, 2))
+    K = len(v)
     curvatures, axes = np.linalg.eigh(np.outer(v, v) * equations.averages.pairs(C)[1][:, :K])
     if not (kept := curvatures > 1e-4 * curvatures[-1]).any():
         return math.inf

@@ -4,19 +4,32 @@ import re
 import tomllib
 from contextlib import contextmanager
 from html import unescape
+from types import SimpleNamespace
 
 import nbformat
+import numpy as np
 import pytest
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
+import lib.display
 from tests.book.chapters import NOTEBOOKS, ROOT, read
+from tests.book.shared_results import kept, share_results
 
-CHANGES = [
-    pytest.param(f"book/{page}", change, id=f"{page}-{index}")
+CASES = [
+    pytest.param(f"book/{page}", change, id=f"{page}-{change.get('name', index)}")
     for file in sorted((ROOT / "tests/book/changes").glob("*.toml"))
     for page, changes in tomllib.loads(file.read_text(encoding="utf-8")).items()
     for index, change in enumerate(changes)
+]
+# A case that lists its `cells` runs only those. The others run from the top of the page.
+CHANGES = [case for case in CASES if "cells" not in case.values[1]]
+LATER = [
+    pytest.param(page, change, edits, id=f"{case.id}-{index}")
+    for case in CASES
+    for page, change in [case.values]
+    if "cells" in change
+    for index, edits in enumerate(change.get("each", [[]]))
 ]
 # The first change to each whole chapter, which is the one that also runs a second time.
 WHOLE = dict(case.values for case in reversed(CHANGES) if case.values[1].get("whole"))
@@ -138,6 +151,43 @@ def test_a_value_out_of_bounds_is_refused_by_name(kernel, page, change):
         for cell in changed(page, change):
             run(cell.source)
     assert change["refused"] in error.value.evalue
+
+
+def drawn(page, phrases, edits, monkeypatch):
+    """Edit visible cells, and run the first cell with each phrase. Return what was drawn last."""
+    cells, shown = code(page), SimpleNamespace(names={"__name__": "__main__"})
+    chosen = [next(cell for cell in cells if phrase in cell.source) for phrase in phrases]
+    for old, new in edits:
+        cell = next(c for c in chosen if old in c.source and not c.metadata.get("tags"))
+        cell.source = cell.source.replace(old, new, 1)
+
+    def show(*axes, caption, alt):
+        vars(shown).update(ax=axes[0], caption=caption)
+
+    def explore(lines, curves, *, sliders, caption, alt, readout=None):
+        vars(shown).update(curves=curves, sliders=sliders, caption=caption)
+
+    monkeypatch.setattr(lib.display, "show", show)
+    monkeypatch.setattr(lib.display, "explore", explore)
+    for cell in chosen:
+        exec(cell.source, shown.names)
+    return shown
+
+
+@pytest.mark.parametrize("page, change, more", LATER)
+def test_a_later_figure_draws_what_was_run(page, change, more, monkeypatch):
+    """A case's `check` reads the figure as `shown`, and as `other` after the edits in `versus`."""
+    share_results(kept, monkeypatch.setattr)
+
+    def run(*last):
+        return drawn(page, change["cells"], [*change["edits"], *more, *last], monkeypatch)
+
+    if "refused" in change:
+        with pytest.raises(ValueError, match=re.escape(change["refused"])):
+            run()
+    else:
+        other = run(*change["versus"]) if "versus" in change else None
+        exec(change["check"], {"shown": run(), "other": other, "np": np, "approx": pytest.approx})
 
 
 def test_the_recipe_for_the_fields_agrees_with_networks_that_have_wrong_labels(kernel):

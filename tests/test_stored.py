@@ -82,8 +82,11 @@ def test_every_public_class_of_the_last_release_is_among_them():
 
 def test_each_loads_in_a_process_that_has_imported_nothing_of_lib():
     program = """
-import pickle, sys
+import functools, pickle, sys
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
+# Each import runs a module afresh, but need not compile it again.
+SourceFileLoader.get_code = functools.cache(SourceFileLoader.get_code)
 # Some libraries cannot be imported twice, so only lib is forgotten.
 def forget():
     for name in [name for name in sys.modules if name.split(".")[0] == "lib"]:

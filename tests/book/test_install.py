@@ -44,6 +44,8 @@ def fresh(tmp_path, monkeypatch):
     monkeypatch.chdir(folder)
     # Compiling every module would double the time. To pip, 0 switches such an option on.
     monkeypatch.setenv("PIP_NO_COMPILE", "0")
+    # Those that are imported are then compiled once, and not by each process.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     yield folder
     monkeypatch.undo()
     shutil.rmtree(folder)
@@ -58,7 +60,6 @@ def check_the_wheel_runs_the_readme_without_the_books_tools(fresh):
     assert str(fresh) in run(python, "-c", "import lib; print(lib.__file__)")
     promised = re.findall(r"print\(.*\)  # (.*)", example("README.md"))
     assert run(python, "-W", "error", "-c", example("README.md")).splitlines() == promised
-    run(python, "-m", "pip", "uninstall", "--yes", "unrealizable")
 
 
 def test_on_binder_an_edit_of_lib_takes_effect(project, fresh):
@@ -105,17 +106,17 @@ def figures(notebook):
     return nbformat.writes(notebook).count("data:image/svg+xml")
 
 
-@pytest.mark.parametrize("address", [True, False], ids=["address known", "address unknown"])
-def test_a_download_runs_after_doing_what_its_first_cell_says(tmp_path, project, fresh, address):
-    chapter, html = "book/committee/framework", tmp_path / "book/_build/html"
+def download(folder, address):
+    """Build a chapter. Return its download, and the wheel that its page offers."""
+    chapter, html = "book/committee/framework", folder / "_build/html"
     source = read(chapter)
     if not address:
         source.cells.append(nbformat.v4.new_code_cell("from sklearn import datasets"))
-    lay_out(tmp_path / "book", source, chapter)
+    lay_out(folder, source, chapter)
     if address:
-        settings = tmp_path / "book/_config.yml"
+        settings = folder / "_config.yml"
         settings.write_text(settings.read_text().replace('url: ""', f"url: {REPOSITORY}"))
-    assert rebuild(tmp_path / "book").returncode == 0
+    assert rebuild(folder).returncode == 0
     page = (html / f"{chapter}.html").read_text()
     for button in (
         "mybinder.org/v2/gh/owner/name/main?urlpath=lab/tree",
@@ -126,20 +127,24 @@ def test_a_download_runs_after_doing_what_its_first_cell_says(tmp_path, project,
     assert f'_sources/{chapter}.ipynb"' in page
 
     notebook = nbformat.read(html / f"_sources/{chapter}.ipynb", 4)
-    text, drawn = nbformat.writes(notebook), figures(notebook)
-    assert drawn >= 3 and "<script" not in text
+    text = nbformat.writes(notebook)
+    assert figures(notebook) >= 3 and "<script" not in text
     assert ("(https://owner.github.io/name/book/committee/solutions.html)" in text) == address
     first = notebook.cells[0].source
     assert (f'"git+{REPOSITORY}@main"' in first) == address != ("scikit-learn" in first)
-    wheel = re.search(r'href="([^"]+\.whl)"', page)[1]
-    if not address:
-        assert "Library (.whl)" in first and "Library (.whl)" in page
-        shutil.copy((html / chapter).parent / wheel, fresh)
-        # Filling an environment takes a minute, so this one serves twice.
-        check_the_wheel_runs_the_readme_without_the_books_tools(fresh)
-    nbformat.write(notebook, fresh / "download.ipynb")
+    assert address or ("Library (.whl)" in first and "Library (.whl)" in page)
+    return notebook, (html / chapter).parent / re.search(r'href="([^"]+\.whl)"', page)[1]
 
-    run(fresh / "bin/python", "-m", "pip", "install", "nbclient", "ipykernel")
+
+def test_a_download_runs_after_doing_what_its_first_cell_says(tmp_path, project, fresh):
+    """Filling an environment takes a minute, so one serves the wheel and both kinds of download."""
+    from_git, _ = download(tmp_path / "known", address=True)
+    from_wheel, wheel = download(tmp_path / "unknown", address=False)
+    shutil.copy(wheel, fresh)
+    check_the_wheel_runs_the_readme_without_the_books_tools(fresh)
+
+    pip = fresh / "bin/python", "-m", "pip"
+    run(*pip, "install", "nbclient", "ipykernel")
     # Git finds the repository's address on this disk.
     local = {
         "GIT_CONFIG_COUNT": "1",
@@ -148,8 +153,13 @@ def test_a_download_runs_after_doing_what_its_first_cell_says(tmp_path, project,
         "BOOK_MODE": "live",
         "PYTHONPATH": "",
     }
-    run(fresh / "bin/jupyter-execute", "--inplace", "download.ipynb", env=os.environ | local)
-    assert figures(nbformat.read(fresh / "download.ipynb", 4)) == drawn
+    # Only the second asks for scikit-learn, so the first runs without it.
+    for notebook in from_git, from_wheel:
+        # Each first cell has to bring the library, and what the library depends on.
+        run(*pip, "uninstall", "--yes", "unrealizable", "scikit-sundae")
+        nbformat.write(notebook, fresh / "download.ipynb")
+        run(fresh / "bin/jupyter-execute", "--inplace", "download.ipynb", env=os.environ | local)
+        assert figures(nbformat.read(fresh / "download.ipynb", 4)) == figures(notebook)
 
 
 def test_on_github_the_address_comes_from_the_environment(tmp_path):

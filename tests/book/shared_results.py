@@ -99,7 +99,7 @@ def share_results(kept, replace=setattr):
         arguments = dict(call.arguments)
         if not isinstance(arguments.get("rng", 0), int | np.integer):
             return None
-        # Only a step may be a function: a stored result has lost it, and captions call a schedule.
+        # Only a step may be a function. A caption may call a schedule, which a kept result loses.
         step, key = arguments.pop("step", None), io.BytesIO()
         values = solver.__module__, solver.__name__, arguments
         for pickler, part in (ValuesOnly(key), values), (WithCode(key), step):
@@ -127,13 +127,7 @@ def share_results(kept, replace=setattr):
                 return name_for(solver, call) == name and global_generator() == state
 
             compute = functools.partial(solver, *arguments, **options)
-            if not name:
-                return compute()
-            if "step" not in call.arguments:
-                return kept(name, compute)
-            result = kept(name, compute, left_no_trace)
-            vars(result.settings)["step"] = call.arguments["step"]
-            return result
+            return kept(name, compute, left_no_trace) if name else compute()
 
         return solve
 

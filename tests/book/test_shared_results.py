@@ -18,9 +18,8 @@ start = committee.State([[0.5]], [[0.1, 0]])
 def end(eta=1, rng=0):
     return committee.simulate(model, start, eta=eta, alpha=[0, 1], N=20, rng=rng).Q[0, -1, 0, 0]
 
-def stepped(step):
-    runs = committee.simulate_step(model, start, step, alpha=[0, 1], N=20, rng=0)
-    assert runs.settings.step is step
+def stepped(step, **options):
+    runs = committee.simulate_step(model, start, step, alpha=[0, 1], N=20, rng=0, **options)
     return runs.Q[0, -1, 0, 0]
 
 def trained(label):
@@ -104,6 +103,6 @@ for effect in [
     lambda: np.random.default_rng().random(), lambda: random(), lambda: time.time(),
     lambda: print(end=""), lambda: Rate.value, imports, recurs,
 ]:
-    stepped(lambda W, v, batch: (effect(), (W, v))[1])
+    stepped(lambda W, v, batch: (effect(), (W, v))[1], method="literal")
 """)
     assert not list(tmp_path.iterdir())

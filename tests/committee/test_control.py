@@ -152,11 +152,17 @@ def test_a_knot_may_lie_a_rounding_error_from_another():
     assert np.isfinite(search.cost(np.ones(4))[1]).all()
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_the_solvers_own_error_does_not_stall_the_search(monkeypatch, seed):
-    """The search allows for differences of 2·10⁻⁸ in this model, and these stay below that."""
+@pytest.fixture(scope="module")
+def one_unit():
+    """A task, and its best schedule."""
     task = Model(1, 1, noise=0.5), State([[0.5]], [[0]])
-    exact = committee.optimal_schedule(*task, alpha=[0, 200], knots=6)
+    return task, committee.optimal_schedule(*task, alpha=[0, 200], knots=6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_solvers_own_error_does_not_stall_the_search(monkeypatch, one_unit, seed):
+    """The search allows for differences of 2·10⁻⁸ in this model, and these stay below that."""
+    task, exact = one_unit
     rng, solve = np.random.default_rng(seed), control.error_and_gradient
 
     def rough(stages, knots):

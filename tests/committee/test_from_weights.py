@@ -1,5 +1,6 @@
 """The theory for a user's own weights and inputs."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -132,7 +133,7 @@ def test_every_other_function_serves_it_or_refuses_it_by_name():
     flow = committee.integrate(model, least, eta=1, alpha=10, first_order=True)
     assert flow.generalization_error[0] == pytest.approx(best, abs=1e-9)
     runs = committee.simulate(
-        model, start, eta=0.3, alpha=1, N=2000, runs=8, rng=0
+        replace(model, N=np.inf), start, eta=0.3, alpha=1, N=2000, runs=8, rng=0
     ).generalization_error
     theory = committee.integrate(model, start, eta=0.3, alpha=1).generalization_error
     assert abs(runs.mean() - theory) < 4 * runs.std(ddof=1) / 8**0.5

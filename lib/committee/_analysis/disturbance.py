@@ -15,6 +15,10 @@ from lib.committee._state import joint
 
 # A disturbance has died out once it is this part of the bound that it was not to exceed.
 _SETTLED = 1e-4
+# Otherwise it is followed for about this many times as long as the slowest mode takes to relax.
+_PATIENCE = 1000
+# After so many times the quickest mode's time, rounding keeps the solver's steps from growing.
+_BEYOND_ROUNDING = 1e8
 
 
 def disturbed(equations: Equations, bands: Array, size: float) -> Array:
@@ -34,12 +38,16 @@ def disturbed(equations: Equations, bands: Array, size: float) -> Array:
 
 
 class Probe(NamedTuple):
-    """Learning from a disturbed state, for a `duration`, watched by a `measure` of the bands."""
+    """Learning from a disturbed state, watched by a `measure` of the bands.
+
+    The state's modes take from the `quickest` to the `slowest` time to relax.
+    """
 
     equations: Equations
     bands: Array
     v: Array
-    duration: float
+    quickest: float
+    slowest: float
     measure: Callable[[Array], float]
 
     def exceeds(self, bound: float, eta: float) -> bool:
@@ -47,7 +55,8 @@ class Probe(NamedTuple):
         flow = Flow(self.equations, self.bands, self.v)
         y = flow.start
         # In ever longer legs, so that a run need not be followed once it has left, or has settled.
-        for length in self.duration * np.geomspace(1e-3, 1, 7):
+        longest = min(_PATIENCE * self.slowest, _BEYOND_ROUNDING * self.quickest)
+        for length in np.exp(np.arange(np.log(10 * self.quickest), np.log(longest))):
             times = np.geomspace(0.01, 1, 8) * length
             rates = RateReader("eta", eta, 0, times), RateReader("eta_v", 0, 0, times)
             try:

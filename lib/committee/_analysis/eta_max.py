@@ -24,8 +24,8 @@ _UNCONFIRMED = (
     "of minima, or nearly so, along which the kicks drive it: surplus units make one, and so do "
     "very short teachers and saturated students. Use integrate at the rates that you want to try"
 )
-# A state rests if it stays within this part of its size for so many of its times of relaxation.
-_NEAR, _PATIENCE = 1e-2, 1000
+# A state rests if it stays within this part of its size.
+_NEAR = 1e-2
 
 
 def _either_side(terms: Terms, eta: float) -> tuple[float, float]:
@@ -60,8 +60,10 @@ def _of_a_perfect_student(terms: Terms, best: State, v: Array) -> float | None:
     size, bands = max(1e-7, 100 * equations.averages.tolerance), np.tile(equations.inputs.T, 2)
     start = disturbed(equations, bands, size)
     below, above = _either_side(terms, largest)
-    relaxation = 10 / (largest * gain(model, bands, v) * equations.inputs.variances.min())
-    probe, grown = Probe(equations, start, v, _PATIENCE * relaxation, error), 10 * error(start)
+    quickest = 1 / (largest * gain(model, bands, v) * equations.inputs.variances.max())
+    # The mode that decides is slower by the margin, and the quietest band may hold it up too.
+    slowest = quickest * 10 * equations.inputs.variances.max() / equations.inputs.variances.min()
+    probe, grown = Probe(equations, start, v, quickest, slowest, error), 10 * error(start)
     return largest if probe.exceeds(grown, above) and not probe.exceeds(grown, below) else None
 
 
@@ -101,8 +103,10 @@ def _along_the_branch(terms: Terms, state: State, v: Array) -> float | None:
         return float(np.abs(terms.pack(bands, v) - rest.x).max() / rest.size)
 
     start = disturbed(terms.full, terms.unpack(rest.x)[0], _NEAR / 100)
-    relaxation = 1 / (rest.eta * max(-rest.growth, rest.resolution(terms)))
-    probe = Probe(terms.full, start, v, _PATIENCE * relaxation, distance)
+    rates = np.abs(rest.slopes[0]).max(), max(-rest.growth, rest.resolution(terms))
+    probe = Probe(
+        terms.full, start, v, 1 / (rest.eta * rates[0]), 1 / (rest.eta * rates[1]), distance
+    )
     # If the branch went on, the state at the upper rate would be twice as far as its last one.
     far = 10 if runs_off(branch) else _NEAR + 3 * distance(terms.unpack(branch[-1].x)[0])
     return largest if not probe.exceeds(_NEAR, rest.eta) and probe.exceeds(far, above) else None

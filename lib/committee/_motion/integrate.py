@@ -116,6 +116,9 @@ def integrate(
 
     A start keeps every symmetry that permutes the units or reverses their signs.
 
+    A real network's first example overwrites a student that is shorter than η/√N. That makes very
+    short ReLUs parallel, so only a network of larger N follows the theory from such a start.
+
     Examples
     --------
     >>> from lib import committee

@@ -28,6 +28,7 @@ parts:
   - caption: Your own work
     chapters:
       - file: book/beyond/own-experiment
+      - file: book/beyond/own-optimiser
       - file: book/beyond/extend-the-theory
   - caption: "Part III: Beyond the papers"
     numbered: 1

@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = re.findall(r"(?:root|file): (\S+)", (ROOT / "_toc.yml").read_text(encoding="utf-8"))
 NOTEBOOKS = [page for page in PAGES if (ROOT / f"{page}.ipynb").exists()]
 # The warm-up comes first, and counts as chapter 0.
-CHAPTERS = [page for page in PAGES[1:] if not re.search("reference|own-experiment|extend", page)]
+CHAPTERS = [page for page in PAGES[1:] if not re.search("reference|/own-|extend", page)]
 
 
 def read(page):

@@ -1,28 +1,47 @@
-"""Each recipe of "Extend the theory", and its check, runs after the page's first cell alone."""
+"""A reader who comes for one section runs the page's first cell, and then only that section."""
+
+import re
 
 import pytest
 
-from tests.book.chapters import read
+from tests.book.chapters import read, sources
+from tests.book.test_reader import captions, kernel  # noqa: F401
 
-CELLS = [cell for cell in read("book/beyond/extend-the-theory").cells if cell.cell_type == "code"]
-FIRST, *SHOWN = (cell.source for cell in CELLS if not cell.metadata.get("tags"))
-
-
-def run(*cells):
-    exec("\n".join([FIRST, *cells]), names := {"__name__": "__main__"})
-    return names
+OPTIMISER = "book/beyond/own-optimiser"
 
 
-@pytest.mark.parametrize("name", ["averaging", "forgetting", "sampling"])
-def test_a_recipe_and_its_check_need_only_the_first_cell(name):
-    (place,) = [place for place, cell in enumerate(SHOWN) if f"def {name}(" in cell]
-    recipe, check = SHOWN[place : place + 2]
-    assert "simulate_step" in check and len(recipe.splitlines()) <= 45
-    assert callable(run(recipe, check)[name])
+def sections(page):
+    """Return the code under each heading, folded cells included, after the page's first cell."""
+    found, heading = {}, None
+    for cell in read(page).cells:
+        if cell.cell_type == "markdown":
+            heading = [heading, *re.findall(r"(?m)^#+ (.+)", cell.source)][-1]
+        elif "remove-cell" not in cell.metadata.get("tags", []):
+            found.setdefault(heading, []).append(cell.source)
+    first = next(iter(found.values())).pop(0)
+    return {heading: [first, *cells] for heading, cells in found.items() if cells}
 
 
-def test_muon_wins_the_race_at_another_size_and_batch_too():
-    (check,) = [cell.source for cell in CELLS if "def muon_wins" in cell.source]
-    names = run(SHOWN[0].split("\nraced = ")[0], check.split("@check_prose")[0])
-    rates = names["rates"]
-    names["muon_wins"]({name: names["race"](name, rates[name], N=400, batch=64) for name in rates})
+ALONE = {
+    **sections(OPTIMISER),
+    **sections("book/beyond/extend-the-theory"),
+    "Try your own table": sections("book/today/real-data")["Try your own table"],
+}
+
+
+@pytest.mark.parametrize("heading", ALONE)
+def test_a_section_needs_only_the_first_cell(kernel, heading):  # noqa: F811
+    with kernel() as run:
+        assert [output for cell in ALONE[heading] for output in run(cell)]
+
+
+def test_the_fourth_optimiser_that_the_page_suggests_joins_the_race(kernel):  # noqa: F811
+    (entry,) = re.findall(r"(?s)```python\n(.*?)```", "\n".join(sources(OPTIMISER, "markdown")))
+    first, entrants, race, drawing = ALONE["A race with momentum and Muon"]
+    # A short race is enough, and in it some rates never leave the plateau.
+    short = race.replace("end=500", "end=100")
+    assert short != race and entrants.endswith("}")
+    with kernel() as run:
+        shown = [run(cell) for cell in (first, f"{entrants[:-1]}{entry}}}", short, drawing)]
+    (caption,) = captions(shown[-1])
+    assert re.search(r"for Muon, 0\.0\d+ and 0\.0\d+ for centred", caption)

@@ -11,7 +11,8 @@ const Ranking = (() => {
       .replace(/(\d+)[a-d]/g, "$& $1")
       .replace(/[ab]?\d[\w.]*/g, ` ${kind}_$& `);
 
-  const stems = new Map();
+  // The stemmer would cut "optimizer" down to "optim", as it does "optimal".
+  const stems = new Map(["optimizer", "optimizers"].map((word) => [word, "optimizer"]));
   const stem = (word) => {
     if (!stems.has(word)) stems.set(word, /\d/.test(word) ? word : new Stemmer().stemWord(word));
     return stems.get(word);
@@ -84,8 +85,7 @@ const Ranking = (() => {
   };
   const named = (name, words) => (name.some((word) => words.includes(word)) ? name.length ** -0.25 : 0);
 
-  // A term or phrase counts in a section and on its page. It weighs much if it is rare, but only if
-  // the book dwells on it somewhere: a question's incidental words are rare too.
+  // A term or phrase counts in a section and on its page. It weighs much if it is rare.
   const scores = (entries, wanted) => {
     const phrases = pairs(wanted.map(([word]) => word)).map((phrase) => [phrase]);
     const found = [...wanted, ...phrases].map((words, n) => {
@@ -93,7 +93,7 @@ const Ranking = (() => {
       const around = (e) => (e.alone ? density(e, words) : density(e.page, words, 900, 2.5));
       const here = entries.map((e, i) => local[i] + around(e) + 0.9 * named(e.title, words));
       const rarity = Math.log(1 + entries.length / (3 + local.filter(Boolean).length));
-      return { local, here, weight: rarity * Math.min(1.5, Math.max(...here)) * (wanted[n] ? 1 : 0.3) };
+      return { local, here, weight: rarity * (wanted[n] ? 1 : 0.3) };
     });
     const sum = (part) => found.reduce((total, term) => total + term.weight * part(term), 0);
     return entries.map(({ defines }, i) => {

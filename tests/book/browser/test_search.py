@@ -40,10 +40,19 @@ QUESTIONS = {
     "Eq. (12.3)": ["rule.html#the-overlap-with-the-teacher"],
     "overparameterization": ["solutions.html#too-few-enough-too-many"],
     "Which learning rate schedule should I use?": ["best-schedule.html#which-learning-rate"],
-    "mini-batch": ["beyond/extend-the-theory"],
-    "momentum": ["beyond/extend-the-theory"],
-    "dropout": ["beyond/extend-the-theory"],
-    "Adam": ["beyond/extend-the-theory"],
+    "mini-batch": ["beyond/own-optimiser"],
+    "momentum": ["beyond/own-optimiser"],
+    "dropout": ["beyond/own-optimiser"],
+    "Adam": ["beyond/own-optimiser"],
+    "How do I simulate dropout?": ["own-optimiser.html#dropout"],
+    "Adam optimizer": ["own-optimiser.html#adam"],
+    "AdamW": ["own-optimiser.html#adam"],
+    "RMSprop": ["own-optimiser.html#adam"],
+    "Can I use my own dataset?": ["real-data.html#try-your-own-table"],
+    "dataset": ["today/real-data"],
+    "continual learning": ["extend-the-theory.html#change-the-teacher"],
+    "What mistakes did the paper make?": ["claims"],
+    "Why does the error not go to zero?": ["committee/fixed-point"],
     "20.609": ["claims"],
     "13.87": ["committee/annealing"],
     "residual_error": ["api-committee.html#lib.committee.residual_error"],
@@ -100,6 +109,13 @@ def test_an_equations_number_is_matched_whole(search):
     rows = [name for name in ledger.locator("a").all_inner_texts() if "Eq" in name]
     assert rows and [name for name in rows if re.search(r"Eq\. 1\d", name)] == []
     assert links(search("Eq. 99")) == []
+
+
+def test_an_optimizer_is_not_everything_optimal(search):
+    results = search("optimizer")
+    assert "own-optimiser" in links(results)[0]
+    marked = {word.lower() for word in results.locator(".highlighted").all_inner_texts()}
+    assert marked and marked <= {"optimiser", "optimisers", "optimizer", "optimizers"}
 
 
 def test_the_maths_in_excerpts_is_typeset(search):

@@ -27,6 +27,8 @@ ALONE = {
     **sections("book/beyond/extend-the-theory"),
     "Try your own table": sections("book/today/real-data")["Try your own table"],
 }
+# The race is the longest section, and its own test runs it alone.
+RACE = ALONE.pop("A race with momentum and Muon")
 
 
 @pytest.mark.parametrize("heading", ALONE)
@@ -37,7 +39,7 @@ def test_a_section_needs_only_the_first_cell(kernel, heading):  # noqa: F811
 
 def test_the_fourth_optimiser_that_the_page_suggests_joins_the_race(kernel):  # noqa: F811
     (entry,) = re.findall(r"(?s)```python\n(.*?)```", "\n".join(sources(OPTIMISER, "markdown")))
-    first, entrants, race, drawing = ALONE["A race with momentum and Muon"]
+    first, entrants, race, drawing = RACE
     # A short race is enough, and in it some rates never leave the plateau.
     short = race.replace("end=500", "end=100")
     assert short != race and entrants.endswith("}")

@@ -33,7 +33,7 @@ def changed(change):
 
 
 NOT_SERVED = {
-    "sign": (changed(lambda G, W, b: np.sign(G) / b.N), "each weight separately"),
+    "sign": (changed(lambda G, W, b: np.sign(G) / b.N), "treats each weight separately"),
     "a faint lasso": (changed(lambda G, W, b: G - 1e-4 * np.sign(W) / b.N), "each weight"),
     "noise": (changed(lambda G, W, b: G + b.rng.normal(size=W.shape) / b.N), "noise on each"),
     "shape": (changed(lambda G, W, b: G * b.N / W.shape[-1]), "read N from a shape"),
@@ -75,7 +75,7 @@ def test_a_step_that_does_not_commute_with_rotations_runs_only_literally(name):
         )[name]
 
     run = partial(simulate, N=1000, extra={"adam": 4, "muon of low rank": 2}.get(name, 0))
-    with pytest.raises(ValueError, match=f'{case()[1]}.*method="literal"'):
+    with pytest.raises(ValueError, match=f'(?s){case()[1]}.*method="literal"'):
         run(case()[0])
     assert np.isfinite(run(case()[0], alpha=0.05, method="literal").generalization_error).all()
 

@@ -168,16 +168,17 @@ ANALYSTS = [generalization_error, velocity, averages, jacobian, stationary_state
 ANALYSTS += [minimize_error, eta_max, optimal_schedule]
 
 # What each function documents that it needs, as arguments of `draw`. With one student and one
-# teacher there is one minimum, so that two searches have to end alike.
+# teacher there is one minimum, so that two searches have to end alike. A schedule takes hundreds of
+# runs, so it gets the units whose equations are quickest.
 NEEDS = {
     recycled_solve: {"bands": 1, "units": 2, "eta_v": 0},
     stationary_state: {"units": 1, "decay": 0.2},
     minimize_error: {"units": 1, "decay": 0},
     eta_max: {"units": 1, "decay": 0},
-    optimal_schedule: {"units": 1, "bands": 1, "noise": 0.3},
+    optimal_schedule: {"units": 1, "bands": 1, "noise": 0.3, "pairs": [("relu", "relu")]},
 }
 
 
 def problem_for(subject, seed, **fixed):
     """Each function gets other problems, so that a few draws cover more ground."""
-    return draw([seed, *subject.__name__.encode()], **NEEDS.get(subject, {}) | fixed)
+    return draw([seed, *subject.__name__.encode()], **fixed | NEEDS.get(subject, {}))

@@ -200,11 +200,12 @@ class Trials:
         self.check_memory()
         raise ValueError(
             f"by α = {alpha:g}, step does not commute with rotations, so a few coordinates cannot "
-            "stand for N. It may treat each weight separately, as Adam, a sign or noise on each "
-            "weight do; read N from a shape, as a mean over the weights does, instead of batch.N; "
-            "keep a number in W, instead of in scalars; keep a vector outside W; orthogonalise a "
-            "matrix of too low a rank, as Muon does with a batch below K; or round to less than "
-            f"float64. {_LITERAL}"
+            "stand for N. Most often it treats each weight separately, as Adam, a sign or noise on "
+            "each weight do. If not, it may:\n"
+            "- read N from a shape, as a mean over the weights does, instead of from batch.N;\n"
+            "- keep a number in W instead of in scalars, or keep a vector outside W;\n"
+            "- orthogonalise a matrix of too low a rank, as Muon does with a batch below K;\n"
+            f"- round to less than float64.\n{_LITERAL}"
         )
 
     def _look_outside(self) -> None:

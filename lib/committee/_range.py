@@ -23,6 +23,15 @@ def smaller_units(size: float) -> str:
     return f"divide the weights, the labels and any noise by {factor:g}"
 
 
+def check_resolved(what: str, size: float) -> None:
+    """Refuse fields that a simulator's activations, which are right to 10⁻¹⁶, cannot resolve."""
+    if 0 < size < 1e-20:
+        raise ValueError(
+            f"{what} must be at least 1e-20, or 0, not {size:.3g}: multiply the weights, the "
+            f"labels and any noise by {10.0 ** -round(math.log10(size) / 2):g}"
+        )
+
+
 def overlaps(name: str, value: ArrayLike, shape: tuple[int, ...] | None = None) -> Array:
     """Return `value` as an array of overlaps that are in range."""
     array = checks.array(name, value, shape=shape)

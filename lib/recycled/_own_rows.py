@@ -11,9 +11,7 @@ from lib import committee
 from lib._core.checks import Array
 from lib._core.ensemble import Report
 from lib.committee._schedule.reader import RateReader
-from lib.committee._simulation.trainer import Descent, Order, Range
-
-_REMEDY = "scale the inputs to a variance near 1, or lower eta or eta_v"
+from lib.committee._simulation.trainer import Descent, Order, range_for_labels
 
 
 @dataclass(frozen=True)
@@ -31,9 +29,7 @@ class OwnRows:
     def __call__(self, rng: Generator, report: Report) -> list[Array]:
         """Return the final J and v, and the error on each set at each time."""
         J, v, model, errors = self.J.copy(), self.v.copy(), self.model, []
-        # Labels come in any units, and the weights that fit them are as large.
-        size = float(np.max([1, np.mean(self.sets[0][1] ** 2), *np.vecdot(J, J)]))
-        allowed = Range(Range().limit * size, _REMEDY)
+        allowed = range_for_labels(self.sets[0][1], J)
         trainer = Descent(J, self.eta, model.weight_decay, v, self.eta_v, model.activation, allowed)
         lessons = trainer.visits(*self.sets[0], self.order, rng)
         for done in trainer.train(lessons, self.ends, report):

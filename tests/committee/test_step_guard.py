@@ -48,12 +48,6 @@ NOT_SERVED = {
     ),
     "pruning, once": (changed(lambda G, W, b: G - (b.alpha == 1.5) * W * (W < 0.03)), "α = 1.5"),
     "float32": (changed(lambda G, W, b: G.astype(np.float32)), "float64"),
-    "a mean over the weights": (
-        changed(
-            lambda G, W, b: G * np.where(np.mean(W**2, axis=(1, 2)) > 1e-3, 1, 0.1)[:, None, None]
-        ),
-        "read N from a shape",
-    ),
     "a number in W": (changed(lambda G, W, b: G + 1e-3), "instead of in scalars"),
     "the global generator": (changed(lambda G, W, b: G * np.random.rand()), "batch.rng"),  # noqa: NPY002
     "own generator": (changed(lambda G, W, b: G * np.random.default_rng().random()), "batch.rng"),
@@ -185,6 +179,19 @@ def test_a_step_in_which_one_run_changes_another_is_refused_unless_there_is_no_o
     with pytest.raises(ValueError, match=r"one run change another.*axis=\(1, 2\)"):
         run(runs=16)
     run(runs=1), run(runs=16, alpha=0.1, method="literal")
+
+
+@pytest.mark.parametrize("N, threshold", [(200, 0.05), (10**4, 0.008)])
+def test_a_mean_over_the_weights_is_refused_though_only_the_real_N_crosses_its_threshold(
+    N, threshold
+):
+    def step(W, v, batch):
+        loud = np.mean(W**2, axis=(1, 2), keepdims=True) > threshold**2
+        return W + np.where(loud, 0.5, 0.05) * descent(W, v, batch), v
+
+    task = Model(2, 3, noise=0.1), State(0.4 * np.eye(2), 0.2 * np.eye(2, 3)), step
+    with pytest.raises(ValueError, match="(?s)by α = 0,.*as a mean over the weights does"):
+        committee.simulate_step(*task, alpha=6, N=N, runs=4)
 
 
 def test_a_batch_larger_than_N_has_no_direction_without_variance():

@@ -71,6 +71,17 @@ def test_labels_as_large_as_prices(subject, maker, seed, refused):
     refused()
 
 
+@pytest.mark.parametrize(
+    "simulator", [subjects.simulate, subjects.recycled_simulate, subjects.train]
+)
+@pytest.mark.draws(1)
+def test_labels_too_small_to_resolve(simulator, seed, refused):
+    p = scaled(draw(seed, [("linear", "linear")], eta_v=0), 1e-20)
+    message = refusal(lambda: simulator(p, [1], runs=1), recycled.train)
+    simulator(scaled(p, number("multiply .* by #", message)), [1], runs=1)
+    refused()
+
+
 @pytest.mark.draws(3)
 def test_too_few_rows(seed, refused):
     """Centring the rows lowers their rank, and so does repeating some."""

@@ -160,7 +160,9 @@ def test_going_on(trainer, seed):
         start = [half.state(-1, run=run) for run in range(len(half.Q))]
     rest = trainer(problem, [middle, end], rng=seed, start=start)
     assert_identical(half, rest, ([-1], [0]))
-    assert_alike(trainer(problem, [end], rng=[seed, 1]), rest, ([-1], [-1]))
+    assert_alike(whole := trainer(problem, [end], rng=[seed, 1]), rest, ([-1], [-1]))
+    if trainer is subjects.integrate:
+        np.testing.assert_allclose(rest.Q[-1], whole.Q[-1], rtol=0, atol=1e-8)
 
 
 @pytest.mark.parametrize("simulator", SIMULATORS)

@@ -15,7 +15,7 @@ from lib.committee._bands import Bands
 from lib.committee._model import Model, band_sizes, input_bands, shapes
 from lib.committee._motion.equations import Equations
 from lib.committee._pairing import split, unpack
-from lib.committee._range import Range
+from lib.committee._range import Range, check_resolved
 from lib.committee._scale import overlap_unit, range_of
 from lib.committee._schedule import Rate
 from lib.committee._simulation.twins import Twins, identical_rows
@@ -50,7 +50,9 @@ class Setup:
 
     @classmethod
     def of(cls, model: Model, start: State, name: str = "start") -> Self:
-        return cls(model, *unpack(model, start, name))
+        setup = cls(model, *unpack(model, start, name))
+        check_resolved("the largest overlap", setup.unit)
+        return setup
 
     @cached_property
     def inputs(self) -> Bands:

@@ -48,11 +48,8 @@ class StepRuns:
         factors = factored(start.W, self.setup.teachers, self.setup.sizes(N))
         kind = AllCoordinates if d == N else FewCoordinates
         self.coordinates = kind(self.setup, factors, N, count, rng)
-        ties = Ties.of(*start)
-        self.ties, self.networks = (
-            ties if ties.needed() else None,
-            start._replace(W=self.coordinates.W),
-        )
+        self.networks, ties = start._replace(W=self.coordinates.W), Ties.of(*start)
+        self.ties = ties if ties.needed() else None
         if self.ties:
             self.networks = self.networks._replace(W=ties.applied(self.networks).W)
 

@@ -12,7 +12,7 @@ from lib._core.checks import Array
 from lib._core.compiler import compiled, inlined, vectorised
 from lib._core.ensemble import Report
 from lib.committee._activation import Activation, shape_of
-from lib.committee._range import Range
+from lib.committee._range import MAX_OVERLAP, Range, check_resolved
 from lib.committee._schedule.reader import RateReader
 from lib.committee._simulation.units import ERF, activate
 
@@ -23,6 +23,14 @@ Lessons = Iterator[tuple[NDArray, Array, Order]]
 
 def table_of(activation: str | Activation) -> Array:
     return ERF if activation == "erf" else shape_of(activation).table
+
+
+def range_for_labels(labels: Array, J: Array) -> Range:
+    """Return the range of weights that learn a user's labels, which come in any units."""
+    size = float(np.max([np.mean(labels**2), *np.vecdot(J, J)]))
+    check_resolved("the mean square of labels, or the squared length of a row of J,", size)
+    remedy = "scale the inputs to a variance near 1, or lower eta or eta_v"
+    return Range(MAX_OVERLAP * max(1, size), remedy)
 
 
 def stretch(J: Array) -> int:

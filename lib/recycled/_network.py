@@ -80,6 +80,8 @@ def run(
     )
     for done in trainer.train(lessons, ends, report):
         x = trainer.fields(inputs, partial(report, done / max(ends[-1], 1)))
-        records.append((J @ J.T, J @ B.T, v.copy(), learner.training_error(x, labels, v), x))
+        # Unlike a product of matrices, these sums round alike for identical students.
+        Q, R = np.vecdot(J[:, None], J), np.vecdot(J[:, None], B)
+        records.append((Q, R, v.copy(), learner.training_error(x, labels, v), x))
     Q, R, v, training, fields = map(np.array, zip(*records, strict=True))
     return [Q, R, v, learner.generalization_error(Q, R, v), training, fields, y, labels]

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from lib import committee, recycled
-from tests.laws.problems import UNITS, draw
+from tests.laws.problems import CLOSED, UNITS, draw
 
 RUNS = 100
 
@@ -169,8 +169,10 @@ ANALYSTS += [minimize_error, eta_max, optimal_schedule]
 
 # What each function documents that it needs, as arguments of `draw`. With one student and one
 # teacher there is one minimum, so that two searches have to end alike. A schedule takes hundreds of
-# runs, so it gets the units whose equations are quickest.
+# runs, so it gets the units whose equations are quickest, and a quadratic student of a linear
+# teacher would have slow numerical averages.
 NEEDS = {
+    from_labels: {"pairs": [pair for pair in CLOSED if pair[0] != "quadratic"]},
     recycled_solve: {"bands": 1, "units": 2, "eta_v": 0},
     stationary_state: {"units": 1, "decay": 0.2},
     minimize_error: {"units": 1, "decay": 0},
@@ -181,4 +183,6 @@ NEEDS = {
 
 def problem_for(subject, seed, **fixed):
     """Each function gets other problems, so that a few draws cover more ground."""
-    return draw([seed, *subject.__name__.encode()], **fixed | NEEDS.get(subject, {}))
+    needs = NEEDS.get(subject, {})
+    pairs = [pair for pair in fixed.get("pairs", CLOSED) if pair in needs.get("pairs", [pair])]
+    return draw([seed, *subject.__name__.encode()], **needs | fixed | {"pairs": pairs})

@@ -46,10 +46,12 @@ def silent_error(model):
 @pytest.mark.draws(8)
 def test_a_minimum_has_no_falling_direction(seed):
     model, best = minimum(seed)
-    flow = committee.integrate(model, shaken(model, best, 1e-3), eta=1, alpha=1e7, first_order=True)
-    gain = committee.generalization_error(model, best) - flow.generalization_error[0]
-    # `integrate` holds the error to 10⁻⁸.
-    assert gain < 1e-8 * silent_error(model)
+    # `integrate` holds the error to 10⁻⁸, and an error of less than that has nowhere to fall.
+    error, allowed = committee.generalization_error(model, best), 1e-8 * silent_error(model)
+    if error > allowed:
+        start = shaken(model, best, 1e-3)
+        flow = committee.integrate(model, start, eta=1, alpha=1e7, first_order=True)
+        assert flow.generalization_error[0] > error - allowed
 
 
 def grows(model, state, eta):

@@ -1,4 +1,4 @@
-"""Where the random numbers of a few Gaussian inputs go, by Bartlett's decomposition.
+"""A few Gaussian inputs on a few coordinates, by Bartlett's decomposition.
 
 Each band has some axes that hold the weights, and one new axis for each input. Input k is Gaussian
 on the held axes and on the new ones before k. All the rest of its length lies along new axis k, so
@@ -6,26 +6,29 @@ its square is χ² with a degree of freedom for each axis that is left. A band h
 inputs, and is zero on any others.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
+from numpy.random import Generator
 
 from lib._core.checks import Array
 
 
-class Places(NamedTuple):
-    """Places in the flattened inputs, each of which has its bands side by side."""
+class Bartlett:
+    """Draws `count` inputs of d coordinates, with bands of these `sizes` side by side."""
 
-    gaussian: NDArray[np.intp]
-    # The root of a χ² goes to each of these, with so many degrees of freedom.
-    own: NDArray[np.intp]
-    freedoms: Array
+    def __init__(self, count: int, held: int, sizes: Array, d: int) -> None:
+        k, band, axis = np.indices((count, len(sizes), held + count))
+        left, place = sizes[band] - axis, (k, band * (held + count) + axis)
+        gaussian, own = (left > 0) & (axis < held + k), (left > 0) & (axis == held + k)
+        self.gaussians, self.freedoms = int(gaussian.sum()), left[own]
+        # For each coordinate, its place in a list of a zero, the Gaussians and the lengths.
+        numbers = np.zeros(k.shape, np.intp)
+        numbers[gaussian] = 1 + np.arange(self.gaussians)
+        numbers[own] = 1 + self.gaussians + np.arange(len(self.freedoms))
+        self.places = np.zeros((count, d), np.intp)
+        self.places[place] = numbers
 
-
-def places(count: int, held: int, sizes: Array, d: int) -> Places:
-    """Return the places for `count` inputs of d coordinates, in bands of these `sizes`."""
-    k, band, axis = np.indices((count, len(sizes), held + count))
-    place, left = (k * d + band * (held + count) + axis), sizes[band] - axis
-    gaussian, own = (left > 0) & (axis < held + k), (left > 0) & (axis == held + k)
-    return Places(place[gaussian], place[own], left[own])
+    def draw(self, runs: int, rng: Generator) -> Array:
+        """Return inputs of variance 1, of shape (runs, count, d)."""
+        gaussians = rng.standard_normal((runs, self.gaussians))
+        lengths = np.sqrt(rng.chisquare(self.freedoms, (runs, len(self.freedoms))))
+        return np.hstack([np.zeros((runs, 1)), gaussians, lengths]).take(self.places, axis=1)

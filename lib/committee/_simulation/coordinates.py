@@ -12,7 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from lib._core.checks import Array
-from lib.committee._simulation.bartlett import places
+from lib.committee._simulation.bartlett import Bartlett
 from lib.committee._simulation.setup import Setup, per_input, random_weights
 from lib.committee._state import narrowed
 
@@ -25,7 +25,7 @@ def padded(rows: Array, d: int) -> Array:
 
 
 def reflected(rows: Array, mirror: Array) -> Array:
-    return rows - (rows @ mirror.mT) * (2 * mirror)
+    return rows - (rows @ mirror.mT) @ (2 * mirror)
 
 
 def unit_vectors(rng: Generator, *shape: int) -> Array:
@@ -90,10 +90,10 @@ class FewCoordinates(Coordinates):
 
     def __init__(self, setup: Setup, factors: Array, N: int, count: int, rng: Generator) -> None:
         (runs, self.bands, self.held, _), self.M = factors.shape, setup.model.M
-        self.rng, self.count, self.width = rng, count, self.held + count
+        self.rng, self.width = rng, self.held + count
         self.deviations = np.sqrt(setup.inputs.variances)[:, None, None]
         self.teachers, self.d = setup.teachers, few(self.bands, self.held, count)
-        self.places = places(count, self.held, setup.sizes(N), self.d)
+        self.bartlett = Bartlett(count, self.held, setup.sizes(N), self.d)
         self.scales = np.append(np.repeat(self.deviations, self.width), 0)
         self.mirror = np.zeros((runs, 1, self.d))
         self.W = self._joined(factors[:, :, self.M :] / self.deviations)
@@ -110,10 +110,7 @@ class FewCoordinates(Coordinates):
         runs, M, bands = len(W), self.M, self._in_bands(reflected(W, self.mirror))
         W = self._joined(np.concatenate([bands[..., :M], narrowed(bands[..., M:])], axis=-1))
 
-        (gaussian, own, freedoms), flat = self.places, np.zeros((runs, self.count * self.d))
-        flat[:, gaussian] = self.rng.standard_normal((runs, len(gaussian)))
-        flat[:, own] = np.sqrt(self.rng.chisquare(freedoms, (runs, len(own))))
-        inputs = flat.reshape(runs, self.count, self.d)
+        inputs = self.bartlett.draw(runs, self.rng)
         y = np.sum(self._in_bands(inputs)[..., :M] @ self.teachers.mT, axis=1)
 
         self.mirror[..., :-1] = unit_vectors(self.rng, runs, 1, self.d - 1) / math.sqrt(2)

@@ -5,21 +5,25 @@ import hashlib
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import partial
-from types import CodeType, FunctionType
+from functools import lru_cache, partial
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import cloudpickle
+import numpy as np
 
 Variables = Iterator[tuple[str, Any]]
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
+@lru_cache(maxsize=256)
+def _global_names(code: CodeType) -> frozenset[str]:
+    names = set()
     for instruction in dis.get_instructions(code):
         if instruction.opname in ("LOAD_GLOBAL", "STORE_GLOBAL"):
-            yield instruction.argval
+            names.add(instruction.argval)
         elif isinstance(instruction.argval, CodeType):
-            yield from _global_names(instruction.argval)
+            names |= _global_names(instruction.argval)
+    return frozenset(names)
 
 
 def _of_function(function: FunctionType) -> Variables:
@@ -32,7 +36,8 @@ def _of_function(function: FunctionType) -> Variables:
         if name in function.__globals__:
             yield name, function.__globals__[name]
     for name, parameter in inspect.signature(function, follow_wrapped=False).parameters.items():
-        yield name, parameter.default
+        if parameter.default is not parameter.empty:
+            yield name, parameter.default
     yield from vars(function).items()
 
 
@@ -61,11 +66,13 @@ def _reached(step: Callable[..., Any]) -> Variables:
     while waiting:
         for name, value in _inside(waiting.pop()):
             own = isinstance(value, FunctionType) and value.__module__ in modules
-            if not (own or isinstance(value, partial)):
+            if own or isinstance(value, partial):
+                if id(value) not in seen:
+                    seen.add(id(value))
+                    waiting.append(value)
+            # These pickle as their names alone, and finding a ufunc's module is slow.
+            elif not isinstance(value, ModuleType | np.ufunc):
                 yield name, value
-            elif id(value) not in seen:
-                seen.add(id(value))
-                waiting.append(value)
 
 
 def fingerprints(step: Callable[..., Any]) -> set[tuple[str, bytes]]:

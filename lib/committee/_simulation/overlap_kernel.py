@@ -44,6 +44,8 @@ class Rule(NamedTuple):
     correlated: bool
     w: Array
     noise: float
+    # 1/N, which multiplies the rates.
+    per_step: float
     # What weight decay multiplies J by.
     shrink: float
     # The number of inputs in each band, and the variance of each coordinate's band.
@@ -55,19 +57,19 @@ class Rule(NamedTuple):
 
 @inlined
 def _chi_square(rng: Generator, freedoms: float) -> float:
-    """Draw by Marsaglia and Tsang's method, as numba does, but without the cost of a call."""
+    """Draw by Marsaglia and Tsang's method, as numba does, but with a closer bound."""
     if freedoms < 2:
         return rng.standard_normal() ** 2
     d = freedoms / 2 - 1 / 3
     c = 1 / math.sqrt(9 * d)
     while True:
         z, u = rng.standard_normal(), rng.random()
-        cube = (1 + c * z) ** 3
-        # The first test is a quick bound on the second, and nearly always enough.
-        if cube > 0 and (
-            u < 1 - 0.0331 * z**4 or math.log(u) < z * z / 2 + d * (1 - cube + math.log(cube))
-        ):
-            return 2 * d * cube
+        t = c * z
+        # They accept if ln u < 3d [ln(1 + t) − t + t²/2 − t³/3]. For t > −1/2, Taylor's remainder
+        # puts that above −12dt⁴, which nearly always decides without a logarithm.
+        quickly = t > -0.5 and u < 1 - 12 * d * t**4
+        if quickly or (t > -1 and math.log(u) < 3 * d * (math.log1p(t) - t + t**2 / 2 - t**3 / 3)):
+            return 2 * d * (1 + t) ** 3
 
 
 @inlined
@@ -103,11 +105,12 @@ def learn(
 
     The blocks follow the count of steps, so where a call ends changes nothing.
     """
-    student, teacher, B, correlated, w, noise, shrink, sizes, variances, twins = rule
+    student, teacher, B, correlated, w, noise, per_step, shrink, sizes, variances, twins = rule
     (K, d), M, bands = J.shape, len(w), len(B)
     width = d // bands
     c = width - M - K
-    k, xi, g, slope, R = done % c, np.zeros(d), np.empty(K), np.empty(K), np.empty((K, K))
+    k, xi, push = done % c, np.zeros(d), np.empty(d)
+    g, slope, R = np.empty(K), np.empty(K), np.empty((K, K))
     for step in range(len(rates)):
         if k == 0:
             for band in range(bands):
@@ -128,24 +131,31 @@ def learn(
                 xi[a] = rng.standard_normal()
             if size > axes:
                 xi[uint64(first + axes)] = math.sqrt(_chi_square(rng, size - axes))
+        # The last band's later axes are still zero, and are skipped in whole vectors of four.
+        used = uint64(d - (width - axes - 1) // 4 * 4)
 
         miss = noise * rng.standard_normal() if noise else 0.0
         for n in range(M):
-            y = 0.0
-            for band in range(bands):
-                y += B[band, n, n] * xi[uint64(band * width + n)]
-                for m in range(n if correlated else 0):
-                    y += B[band, n, m] * xi[uint64(band * width + m)]
+            y = B[0, n, n] * xi[n]
+            # White inputs and orthogonal teachers are the usual case, and need no loops.
+            if correlated or bands > 1:
+                y = 0.0
+                for band in range(bands):
+                    for m in range(uint64(0 if correlated else n), uint64(n + 1)):
+                        y += B[band, n, m] * xi[uint64(band * width) + m]
             miss += w[n] * from_table(teacher, y)[0]
         for i in range(K):
             x = 0.0
-            for a in range(d):
+            for a in range(used):
                 x += J[i, a] * xi[a]
             g[i], slope[i] = from_table(student, x)
             miss -= v[i] * g[i]
+        miss *= per_step
+        for a in range(used):
+            push[a] = variances[a] * xi[a]
         for i in range(K):
             amount = rates[step] * v[i] * slope[i] * miss
             v[i] += rates_v[step] * g[i] * miss
-            for a in range(d):
-                J[i, a] = shrink * J[i, a] + amount * variances[a] * xi[a]
+            for a in range(used):
+                J[i, a] = shrink * J[i, a] + amount * push[a]
         k = k + 1 if k + 1 < c else 0

@@ -71,7 +71,9 @@ def after(step: Step, networks: Networks, batch: Batch) -> Networks:
     if new_W.shape != W.shape or new_v.shape != v.shape:
         name, new, old = ("W", new_W, W) if new_W.shape != W.shape else ("v", new_v, v)
         raise ValueError(f"step must return {name} of shape {old.shape}, not {new.shape}")
-    return Networks(new_W, new_v, _scalars(batch.scalars, scalars))
+    return Networks(
+        new_W, new_v, _scalars(batch.scalars, scalars) if scalars or batch.scalars else {}
+    )
 
 
 def misfit(error: Exception, networks: Networks) -> ValueError:

@@ -13,7 +13,7 @@ from lib.committee._model import shapes
 from lib.committee._pairing import split
 from lib.committee._schedule.reader import RateReader
 from lib.committee._simulation import overlap_kernel
-from lib.committee._simulation.setup import Setup, per_input, random_weights
+from lib.committee._simulation.setup import Setup, per_input, quick_stream, random_weights
 from lib.committee._simulation.trainer import Descent, Order, fill_normal, fresh, project
 
 
@@ -53,9 +53,7 @@ class OverlapRun(Run):
     """A run that holds only the few coordinates that decide the overlaps, whatever N is."""
 
     def __call__(self, rng: Generator, report: Report) -> list[Array]:
-        # Random numbers take a third of a step, and this is the quickest of NumPy's generators.
-        quick = Generator(np.random.SFC64(rng.integers(2**63, size=4)))
-        return self._recorded(self._states(quick, report), report)
+        return self._recorded(self._states(quick_stream(rng), report), report)
 
     def _rule(self, width: int) -> overlap_kernel.Rule:
         setup, model = self.setup, self.setup.model
@@ -66,6 +64,7 @@ class OverlapRun(Run):
             correlated=bool(np.tril(setup.teachers, -1).any()),
             w=model.teacher_weights.copy(),
             noise=model.noise,
+            per_step=1 / self.N,
             shrink=1 - model.weight_decay / self.N,
             sizes=setup.sizes(self.N).astype(np.int64),
             variances=np.repeat(setup.inputs.variances, width),
@@ -83,12 +82,11 @@ class OverlapRun(Run):
         # Short enough to notice an interrupt, long enough to hide the cost of each call.
         most = int(np.clip(1e7 / (J.size + rule.B.size), 1, 12_000))
 
-        for end in self.ends:
+        for end in self.ends.tolist():
             while done < end:
                 report(done / self.ends[-1])
                 times = self.eta.first + np.arange(done, min(done + most, end), dtype=float) / N
-                rates = self.eta(times) / N, self.eta_v(times) / N
-                overlap_kernel.learn(rng, rule, J, v, done, *rates)
+                overlap_kernel.learn(rng, rule, J, v, done, self.eta(times), self.eta_v(times))
                 done += len(times)
                 setup.range.check(np.einsum("ia,ia->i", J, J), v)
             yield np.concatenate([by_band @ by_band.mT, by_band[..., :M] @ rule.B.mT], axis=-1), v

@@ -148,12 +148,17 @@ def checked_size(setup: Setup, N: int) -> int:
     return N
 
 
+def quick_stream(rng: Generator, *salt: Any) -> Generator:
+    """Return the quickest of NumPy's generators, since random numbers take a third of a step."""
+    return Generator(np.random.SFC64([*rng.integers(2**63, size=4), *salt]))
+
+
 def stream_from(rng: Generator, alpha: float) -> Generator:
     """Return the generator for training that begins at this time.
 
     So a run that goes on with the seed that it began with does not meet its old examples again.
     """
-    return np.random.default_rng([*rng.integers(2**63, size=4), np.float64(alpha).view(np.uint64)])
+    return quick_stream(rng, np.float64(alpha).view(np.uint64))
 
 
 def random_weights(factors: Array, sizes: Array, N: int, rng: Generator) -> Array:

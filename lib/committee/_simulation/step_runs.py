@@ -38,6 +38,7 @@ class StepRuns:
         self.outset, self.N, self.batch, self.rng = outset, N, batch, rng
         self.literal, self.tolerant, self.setup = literal, tolerant, outset.setup
         self.K, self.alive = self.setup.model.K, np.isfinite(outset.v[:, 0])
+        self.living = int(self.alive.sum())
         self.range = range_of(self.setup.model, self.setup.bands, self.setup.v, _REMEDY)
         # Real weights up to this squared length have overlaps that are in range.
         self.safe = self.range.limit / max(1, self.setup.inputs.variances.max())
@@ -55,7 +56,7 @@ class StepRuns:
 
     def _with_stand_ins(self, array: Array) -> Array:
         """Return a copy in which each run that has diverged is the first that has not."""
-        if not self.alive.any():
+        if not self.living:
             return np.zeros(array.shape)
         return array[np.where(self.alive, np.arange(len(array)), self.alive.argmax())]
 
@@ -82,7 +83,7 @@ class StepRuns:
         W, v, scalars = self.networks
         # One number clears nearly every step.
         small = np.vdot(W, W) + np.vdot(v, v) <= self.safe
-        if small and not any(np.isnan(value).any() for value in scalars.values()):
+        if small and not (scalars and any(np.isnan(value).any() for value in scalars.values())):
             return
         runs, squares = len(W), np.vecdot(W, W)
         flat = np.hstack([squares, v, *(value.reshape(runs, -1) for value in scalars.values())])
@@ -102,6 +103,7 @@ class StepRuns:
             raise self.range.error(f" in run {lost.argmax()} at α = {alpha:g}")
         if (diverged | undefined).any():
             self.alive &= ~diverged
+            self.living = int(self.alive.sum())
             self.networks = self.networks.map(self._with_stand_ins)
 
     def _record(self) -> Networks:
@@ -119,7 +121,7 @@ class StepRuns:
         examples: Iterator[tuple[Array, Array]] = iter(())
         with progress_bar(ends[-1]) as bar:
             for end in ends:
-                while done < end and self.alive.any():
+                while done < end and self.living:
                     if (example := next(examples, None)) is None:
                         self._check_stray(trials, done)
                         example = next(examples := self._examples())

@@ -238,4 +238,6 @@ def _widened(check: Callable[[int], None], width: int, most: int) -> int:
         seconds = time.thread_time() - began
         if width == most or seconds > _MOST_SECONDS:
             return width
-        width = min(most, width * (2 if seconds > _MOST_SECONDS / 16 else 4))
+        # Equal ratios, so that no check is spent on a width just short of the last.
+        ratio = 2 if seconds > _MOST_SECONDS / 16 else 4
+        width = math.ceil(most / ratio ** (math.ceil(math.log(most / width, ratio) - 1e-9) - 1))

@@ -72,6 +72,12 @@ class RateReader:
             return np.full(alpha.shape, self.rate)
         return self._checked(alpha, self._read(alpha))
 
+    def of_steps(self, done: int, count: int, N: int) -> Array:
+        """Return the rates of so many steps after `done` others, with N in a unit of time."""
+        if not self.varies:
+            return np.full(count, self.rate)
+        return self(self.first + np.arange(done, done + count, dtype=float) / N)
+
     def at(self, alpha: float) -> float:
         """Return the rate at one time."""
         if not self.varies:

@@ -80,15 +80,16 @@ class OverlapRun(Run):
         by_band = J.reshape(K, bands, -1).swapaxes(0, 1)
         by_band[..., :held] = setup.factors[:, M + setup.twins]
         # Short enough to notice an interrupt, long enough to hide the cost of each call.
-        most = int(np.clip(1e7 / (J.size + rule.B.size), 1, 12_000))
+        most = int(np.clip(1e7 / (J.size + rule.B.size), 1, 16_000))
 
         for end in self.ends.tolist():
             while done < end:
                 report(done / self.ends[-1])
-                times = self.eta.first + np.arange(done, min(done + most, end), dtype=float) / N
-                overlap_kernel.learn(rng, rule, J, v, done, self.eta(times), self.eta_v(times))
-                done += len(times)
-                setup.range.check(np.einsum("ia,ia->i", J, J), v)
+                count = min(most, end - done)
+                rates = self.eta.of_steps(done, count, N), self.eta_v.of_steps(done, count, N)
+                overlap_kernel.learn(rng, rule, J, v, done, *rates)
+                done += count
+                setup.range.check(np.vecdot(J, J), v)
             yield np.concatenate([by_band @ by_band.mT, by_band[..., :M] @ rule.B.mT], axis=-1), v
 
 

@@ -94,7 +94,9 @@ def _narrow(J: Array, first: int, end: int, R: Array) -> None:
                 J[k, a] -= part * J[i, a]
             R[k, i] = part * length
         for a in range(left, right):
-            J[i, a] = R[i, a - left] if a - left <= i else 0.0
+            J[i, a] = 0.0
+        for a in range(uint64(i + 1)):
+            J[i, left + a] = R[i, a]
 
 
 @vectorised
@@ -110,7 +112,7 @@ def learn(
     width = d // bands
     c = width - M - K
     k, xi, push = done % c, np.zeros(d), np.empty(d)
-    g, slope, R = np.empty(K), np.empty(K), np.empty((K, K))
+    x, g, slope, R = np.empty(K), np.empty(K), np.empty(K), np.empty((K, K))
     for step in range(len(rates)):
         if k == 0:
             for band in range(bands):
@@ -145,10 +147,13 @@ def learn(
                         y += B[band, n, m] * xi[uint64(band * width) + m]
             miss += w[n] * from_table(teacher, y)[0]
         for i in range(K):
-            x = 0.0
+            field = 0.0
             for a in range(used):
-                x += J[i, a] * xi[a]
-            g[i], slope[i] = from_table(student, x)
+                field += J[i, a] * xi[a]
+            x[i] = field
+        # In a loop of their own, the readings of the table do not wait for each other.
+        for i in range(K):
+            g[i], slope[i] = from_table(student, x[i])
             miss -= v[i] * g[i]
         miss *= per_step
         for a in range(used):

@@ -80,7 +80,7 @@ class OverlapRun(Run):
         by_band = J.reshape(K, bands, -1).swapaxes(0, 1)
         by_band[..., :held] = setup.factors[:, M + setup.twins]
         # Short enough to notice an interrupt, long enough to hide the cost of each call.
-        most = int(np.clip(1e7 / (J.size + rule.B.size), 1, 16_000))
+        most = int(np.clip(3e7 / (J.size + rule.B.size), 1, 100_000))
 
         for end in self.ends.tolist():
             while done < end:

@@ -24,8 +24,8 @@ def kernel(K, M, runs=1, **bands):
 
 def own_step(step, extra):
     task = FIGURE_1, committee.random_state(FIGURE_1, N=1000, rng=0), step
-    options = {"alpha": 1, "N": 10**4, "extra": extra, "runs": 16, "rng": 0}
-    return partial(committee.simulate_step, *task, **options), 10**4
+    options = {"alpha": 4, "N": 10**4, "extra": extra, "runs": 16, "rng": 0}
+    return partial(committee.simulate_step, *task, **options), 4 * 10**4
 
 
 # Each work's job, and how many times as fast as before it should be.

@@ -25,12 +25,15 @@ def padded(rows: Array, d: int) -> Array:
 
 
 def reflected(rows: Array, mirror: Array) -> Array:
-    return rows - (rows @ mirror.mT) @ (2 * mirror)
+    """Return the rows with their part along the unit vector `mirror` reversed."""
+    # One long product is quicker than one for each run.
+    along = rows.reshape(-1, len(mirror)) @ mirror
+    return rows - np.dot(along[:, None], 2 * mirror[None]).reshape(rows.shape)
 
 
-def unit_vectors(rng: Generator, *shape: int) -> Array:
-    vectors = rng.standard_normal(shape)
-    return vectors / np.sqrt(np.vecdot(vectors, vectors))[..., None]
+def unit_vector(rng: Generator, d: int) -> Array:
+    vector = rng.standard_normal(d)
+    return vector / math.sqrt(vector @ vector)
 
 
 def few(bands: int, rows: int, count: int) -> int:
@@ -89,13 +92,13 @@ class FewCoordinates(Coordinates):
     """
 
     def __init__(self, setup: Setup, factors: Array, N: int, count: int, rng: Generator) -> None:
-        (runs, self.bands, self.held, _), self.M = factors.shape, setup.model.M
+        (_, self.bands, self.held, _), self.M = factors.shape, setup.model.M
         self.rng, self.width = rng, self.held + count
         self.deviations = np.sqrt(setup.inputs.variances)[:, None, None]
         self.teachers, self.d = setup.teachers, few(self.bands, self.held, count)
         self.bartlett = Bartlett(count, self.held, setup.sizes(N), self.d)
         self.scales = np.append(np.repeat(self.deviations, self.width), 0)
-        self.mirror = np.zeros((runs, 1, self.d))
+        self.mirror = np.zeros(self.d)
         self.W = self._joined(factors[:, :, self.M :] / self.deviations)
 
     def _joined(self, bands: Array) -> Array:
@@ -113,8 +116,7 @@ class FewCoordinates(Coordinates):
         inputs = self.bartlett.draw(runs, self.rng)
         y = np.sum(self._in_bands(inputs)[..., :M] @ self.teachers.mT, axis=1)
 
-        self.mirror[..., :-1] = unit_vectors(self.rng, runs, 1, self.d - 1) / math.sqrt(2)
-        self.mirror[..., -1] = 1 / math.sqrt(2)
+        self.mirror = np.append(unit_vector(self.rng, self.d - 1), 1) / math.sqrt(2)
         return reflected(W, self.mirror), reflected(inputs * self.scales, self.mirror), y
 
     def overlaps(self, W: Array) -> Array:
@@ -122,5 +124,5 @@ class FewCoordinates(Coordinates):
         return np.concatenate([bands @ bands.mT, bands[..., : self.M] @ self.teachers.mT], axis=-1)
 
     def stray(self, W: Array) -> Array:
-        spare = W[..., -1] - math.sqrt(2) * np.vecdot(W, self.mirror)
+        spare = W[..., -1] - math.sqrt(2) * (W @ self.mirror)
         return np.sqrt(np.vecdot(spare, spare) / (np.vecdot(W, W).sum(axis=1) + 1e-300))

@@ -68,15 +68,17 @@ class StepRuns:
             trials.refuse_rotation(self._alpha(done - 1))
 
     def _examples(self) -> Iterator[tuple[Array, Array]]:
-        """Change to a new basis, and yield the inputs and labels of each step in it."""
+        """Change to a new basis, and return the inputs and labels of each step in it."""
         if self.ties:
             ties = self.ties.remaining(self.networks)
             self.networks, self.ties = ties.applied(self.networks), ties if ties.needed() else None
         W, inputs, y = self.coordinates.examples(self.networks.W)
         self.networks = self.networks._replace(W=W)
-        labels = self.setup.labels(y.reshape(-1, y.shape[-1]), self.rng).reshape(y.shape[:2])
-        for first in range(0, y.shape[1], self.batch):
-            yield inputs[:, first : first + self.batch], labels[:, first : first + self.batch]
+        labels = self.setup.labels(y.reshape(-1, y.shape[-1]), self.rng)
+        inputs = inputs.reshape(len(W), -1, self.batch, W.shape[-1])
+        return zip(
+            inputs.swapaxes(0, 1), labels.reshape(inputs.shape[:3]).swapaxes(0, 1), strict=True
+        )
 
     def _check_range(self, alpha: float) -> None:
         """Raise for NaN, and for a run that has diverged unless that is tolerated."""

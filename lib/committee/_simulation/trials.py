@@ -15,7 +15,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from lib._core.checks import Array
-from lib.committee._simulation.coordinates import padded, reflected, unit_vectors
+from lib.committee._simulation.coordinates import padded, reflected, unit_vector
 from lib.committee._simulation.outside import fingerprints
 from lib.committee._simulation.own_step import MISFITS, Batch, Networks, Step, after, misfit
 
@@ -30,7 +30,7 @@ _HOMES = (
 # takes no more seconds. A step may cost the cube of the coordinates, so only a clock can tell.
 MOST_NUMBERS, _MOST_SECONDS = 2 * 10**6, 0.03
 # The steps between two such trials handle this many times the numbers of one.
-_WORK_BETWEEN = 32
+_WORK_BETWEEN = 100
 
 
 class Trial(NamedTuple):
@@ -168,9 +168,9 @@ class Trials:
 
     def _check_rotation(self, trial: Trial, answer: Networks, judged: Runs, done: int) -> None:
         """Refuse the step unless rotating before it and rotating after it come to the same."""
-        (runs, _, few), N = trial.networks.W.shape, trial.batch.N
+        few, N = trial.networks.W.shape[-1], trial.batch.N
         d = min(few + 3, N)
-        one, two = unit_vectors(self.rng, 2, runs, 1, d)
+        one, two = unit_vector(self.rng, d), unit_vector(self.rng, d)
 
         def rotated(rows: Array) -> Array:
             return reflected(reflected(padded(rows, d), one), two)

@@ -193,6 +193,11 @@ def test_a_pulse_after_a_pause_is_not_stepped_over():
     np.testing.assert_allclose(pulse.R[-1], direct.R[-1], rtol=0, atol=1e-7)
 
 
+@pytest.mark.parametrize(
+    "schedule, area",
+    [(lambda a: a * np.exp(-a), 1), (lambda a: 1.0 * (abs(a - 0.51) < 0.01), 0.02)],
+    ids=["warm-up", "early pulse"],
+)
 def test_a_schedule_that_is_zero_at_every_reported_time_still_acts(schedule, area):
     # Under gradient flow only the area under the schedule matters.
     flow = partial(committee.integrate, MODEL, seeded_start(MODEL, 0.1), first_order=True)

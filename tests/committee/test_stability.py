@@ -199,12 +199,19 @@ def test_surplus_relus_act_as_one_unit_with_a_larger_step(seed):
     )
 
 
-@pytest.mark.parametrize("share", [0.5, 1e-2, 1e-5])
+@pytest.mark.parametrize("share", [0.5, 1e-2, 2e-3])
 def test_it_does_not_matter_how_surplus_relus_share_their_teachers_length(share):
     state = State.in_span([[share, 0], [1 - share, 0], [0, 1]])
     assert committee.eta_max(Model(3, 2, activation="relu"), state) == pytest.approx(
         0.8138, rel=1e-3
     )
+
+
+@pytest.mark.parametrize("faint", [[0, 1e-5, 0], [-1e-9, 0, 0], [0, -6e-7, 8e-7], [0, 0, 0]])
+def test_a_surplus_relu_that_has_shrunk_to_nothing_has_no_direction_to_decide_the_rate(faint):
+    J = np.array([[1, 0, 0], [0, 1, 0], faint])
+    with pytest.raises(ValueError, match="do not confirm"):
+        committee.eta_max(Model(3, 2, activation="relu"), State(J @ J.T, J[:, :2]))
 
 
 @pytest.mark.parametrize("K, M, activation", [(3, 2, "relu"), (6, 2, "erf"), (3, 2, "quadratic")])

@@ -50,7 +50,10 @@ def test_a_minimum_has_no_falling_direction(seed):
     error, allowed = committee.generalization_error(model, best), 1e-8 * silent_error(model)
     if error > allowed:
         start = shaken(model, best, 1e-3)
-        flow = committee.integrate(model, start, eta=1, alpha=1e7, first_order=True)
+        # Only the flat valleys of smooth units take long. Parallel ReLUs rest on a corner, where
+        # the solver's steps stay short, and `integrate` may refuse so long a time.
+        alpha = 1e4 if model.activation == "relu" else 1e7
+        flow = committee.integrate(model, start, eta=1, alpha=alpha, first_order=True)
         assert flow.generalization_error[0] > error - allowed
 
 

@@ -26,6 +26,8 @@ _UNCONFIRMED = (
 )
 # A state rests if it stays within this part of its size.
 _NEAR = 1e-2
+# A state that is given need be no nearer to its minimum than this.
+_ACCURACY = 1e-3
 
 
 def _either_side(terms: Terms, eta: float) -> tuple[float, float]:
@@ -43,12 +45,24 @@ def _perfect(terms: Terms, state: State, v: Array) -> State | None:
         return None
     best = minimize_error(model, state) if error > 1e-15 * scale else state
     # Along a valley the descent may go far, but then it gains nothing.
-    near = error < none or np.abs(best.R - state.R).max() <= 2e-3 * (terms.unit + state.Q.max())
+    near = error < none or np.abs(best.R - state.R).max() <= 2 * _ACCURACY * (
+        terms.unit + state.Q.max()
+    )
     return best if near and generalization_error(model, best) <= none else None
+
+
+def _has_a_faint_student(model: Model, Q: Array, v: Array) -> bool:
+    """Say whether a student is zero to the accuracy of a state, which leaves its direction open."""
+    teachers = model.teacher_weights**2 * model.teacher_overlaps.diagonal()
+    faintest = teachers[teachers > 0].min(initial=teachers.max())
+    return bool(((v**2 * Q.diagonal())[v != 0] < _ACCURACY**2 * faintest).any())
 
 
 def _of_a_perfect_student(terms: Terms, best: State, v: Array) -> float | None:
     """Return the largest rate, if a small error dies out just below it and grows just above."""
+    # The slope of a ReLU depends on its direction, however short it is.
+    if not shapes(terms.full.model)[0].smooth and _has_a_faint_student(terms.full.model, best.Q, v):
+        return None
     equations = Equations(model := own_copy(terms.full.model, best.Q, v))
     if math.isinf(largest := perfect_limit(equations)):
         return None
@@ -79,7 +93,7 @@ def _settled(terms: Terms, state: State, v: Array) -> Rest | None:
     model, x = terms.full.model, terms.start
     slopes = None if _on_a_corner(model, state.Q) else terms.slopes(x)
     found = None if slopes is None or not slopes.any() else next_rest(terms, Rest(0, x, slopes), 0)
-    if found and np.abs(found.x - x).max() <= 2e-3 * found.size:
+    if found and np.abs(found.x - x).max() <= 2 * _ACCURACY * found.size:
         return found
     lowest = generalization_error(model, minimize_error(model, state))
     fall = generalization_error(model, state) - lowest
@@ -134,7 +148,8 @@ def eta_max(model: Model, state: State) -> float:
     ------
     ValueError
         If the state is no minimum, or if that test fails. It does in a valley of minima along
-        which kicks drive the state, such as surplus units make with noisy labels.
+        which kicks drive the state, such as surplus units make with noisy labels. A surplus ReLU
+        that has shrunk to nothing is refused too, since the answer depends on its direction.
     RuntimeError
         If a solver on the way does not converge.
 

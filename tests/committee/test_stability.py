@@ -282,3 +282,15 @@ def test_relus_with_free_output_weights_find_the_minimum_of_fixed_ones():
     assert committee.generalization_error(model, free) == pytest.approx(
         committee.generalization_error(model, fixed), abs=1e-9
     )
+
+
+def test_the_branch_does_not_jump_to_overlaps_that_no_vectors_have():
+    model = Model(2, 1, T=[[1.53]], v=[1.2, 0.635], w=[0.671], noise=0.707)
+    best = committee.minimize_error(model, State.in_span([[1.2146], [-0.7241]], T=model.T))
+    largest = committee.eta_max(model, best)
+
+    def length(eta):
+        ramp = committee.piecewise_linear([0, 1e7], [0, eta])
+        return committee.integrate(model, best, eta=ramp, alpha=1e8).Q[0, 0, 0]
+
+    assert length(0.95 * largest) < 2 * best.Q[0, 0] < length(1.05 * largest)

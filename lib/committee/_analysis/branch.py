@@ -8,6 +8,7 @@ from numpy.polynomial import Polynomial
 from lib._core.checks import Array
 from lib.committee._analysis.linearise import Terms
 from lib.committee._analysis.stationary import nearby_rest
+from lib.committee._pairing import possible
 from lib.committee._range import MAX_OVERLAP
 
 # A state that has grown so many times over is on its way to infinity.
@@ -41,6 +42,9 @@ def next_rest(terms: Terms, last: Rest, eta: float) -> Rest | None:
     move = np.abs(x - last.x).max() / last.size
     # A long jump may have landed on another branch.
     if not rests or move > 0.2 or np.abs(x).max() > MAX_OVERLAP:
+        return None
+    # The equations also rest at overlaps that no vectors have.
+    if eta and not possible(terms.full.model, terms.unpack(x)[0]):
         return None
     if move < 1e-4 * terms.accuracy[0]:
         x, slopes = last.x, last.slopes

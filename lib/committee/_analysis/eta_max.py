@@ -108,6 +108,9 @@ def _along_the_branch(terms: Terms, state: State, v: Array) -> float | None:
         return None
     branch = follow(terms, minimum, MAX_RATE)
     below, above = _either_side(terms, largest := last_rate(branch))
+    # A valley's branch ends as soon as the kicks can be told from rounding, which is no answer.
+    if (above - largest) * np.abs(branch[-1].slopes[1]).max() < branch[-1].resolution(terms):
+        return None
     rest = follow(terms, [each for each in branch if each.eta <= below][-1], below)[-1]
     # On the way to infinity, Newton's method may give out before it is quite so near.
     if not (rest.eta == below > 0 or runs_off(branch)):
@@ -124,6 +127,14 @@ def _along_the_branch(terms: Terms, state: State, v: Array) -> float | None:
     # If the branch went on, the state at the upper rate would be twice as far as its last one.
     far = 10 if runs_off(branch) else _NEAR + 3 * distance(terms.unpack(branch[-1].x)[0])
     return largest if not probe.exceeds(_NEAR, rest.eta) and probe.exceeds(far, above) else None
+
+
+def _confirmed(terms: Terms, state: State, v: Array) -> float | None:
+    if not v.any():
+        return math.inf
+    if best := _perfect(terms, state, v):
+        return _of_a_perfect_student(terms, best, v)
+    return _along_the_branch(terms, state, v)
 
 
 def eta_max(model: Model, state: State) -> float:
@@ -150,8 +161,6 @@ def eta_max(model: Model, state: State) -> float:
         If the state is no minimum, or if that test fails. It does in a valley of minima along
         which kicks drive the state, such as surplus units make with noisy labels. A surplus ReLU
         that has shrunk to nothing is refused too, since the answer depends on its direction.
-    RuntimeError
-        If a solver on the way does not converge.
 
     Notes
     -----
@@ -171,13 +180,11 @@ def eta_max(model: Model, state: State) -> float:
     if model.weight_decay:
         raise ValueError("eta_max needs weight_decay=0: use jacobian")
     terms = Terms(model, bands, v, trained=False, kicks=True)
-    largest: float | None
-    if not v.any():
-        largest = math.inf
-    elif best := _perfect(terms, state, v):
-        largest = _of_a_perfect_student(terms, best, v)
-    else:
-        largest = _along_the_branch(terms, state, v)
+    try:
+        largest = _confirmed(terms, state, v)
+    except RuntimeError as error:
+        # A solver's own advice is about arguments that this function does not have.
+        raise ValueError(_UNCONFIRMED) from error
     if largest is None:
         raise ValueError(_UNCONFIRMED)
     if largest > (most := small_step_limits(model, bands, v)[0]):

@@ -100,8 +100,9 @@ def integrate(
     OverflowError
         If the weights diverge, so that an overlap passes 10⁸.
     RuntimeError
-        If the solver does not converge. Rounding can stall it once overlaps pass 10⁶. Also if
-        rounding decides how very close students part, or whether quadratic ones find a teacher.
+        If the solver does not converge. Rounding can stall it once overlaps pass 10⁶, or once
+        parallel ReLUs of very unequal lengths have rested for a time of 10⁵. Also if rounding
+        decides how very close students part, or whether quadratic ones find a teacher.
 
     Notes
     -----

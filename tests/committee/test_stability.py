@@ -294,3 +294,10 @@ def test_the_branch_does_not_jump_to_overlaps_that_no_vectors_have():
         return committee.integrate(model, best, eta=ramp, alpha=1e8).Q[0, 0, 0]
 
     assert length(0.95 * largest) < 2 * best.Q[0, 0] < length(1.05 * largest)
+
+
+@pytest.mark.parametrize("K", [2, 3])
+def test_noisy_linear_students_act_as_one_although_their_minimum_is_a_valley(K):
+    model = Model(K, 3, noise=0.1, activation="linear")
+    best = committee.minimize_error(model, State.in_span(0.8 * np.eye(K, 3) + 0.05))
+    assert committee.eta_max(model, best) == pytest.approx(2 / K, rel=1e-4)

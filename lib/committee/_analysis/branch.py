@@ -13,6 +13,8 @@ from lib.committee._range import MAX_OVERLAP
 
 # A state that has grown so many times over is on its way to infinity.
 _RUNNING_OFF = 100
+# Far more than a search's own error, and far less than the distance to another branch.
+_SLACK = 1e-3
 
 
 class Rest(NamedTuple):
@@ -36,15 +38,19 @@ class Rest(NamedTuple):
         return float(1e-2 * terms.accuracy[0] * np.abs(self.slopes[0]).max())
 
 
+def _nearly_possible(terms: Terms, x: Array) -> bool:
+    """The equations also rest at overlaps that no vectors have. A true state may be on the edge."""
+    bands = terms.unpack(x)[0]
+    lengthening = _SLACK * (terms.unit + bands.max()) * np.eye(*bands.shape[1:])
+    return possible(terms.full.model, bands + lengthening)
+
+
 def next_rest(terms: Terms, last: Rest, eta: float) -> Rest | None:
     """Return the state of rest at another rate, if there is one nearby and it is stable."""
     x, rests = nearby_rest(terms, last.x, last.slopes, eta)
     move = np.abs(x - last.x).max() / last.size
     # A long jump may have landed on another branch.
     if not rests or move > 0.2 or np.abs(x).max() > MAX_OVERLAP:
-        return None
-    # The equations also rest at overlaps that no vectors have.
-    if eta and not possible(terms.full.model, terms.unpack(x)[0]):
         return None
     if move < 1e-4 * terms.accuracy[0]:
         x, slopes = last.x, last.slopes
@@ -53,7 +59,10 @@ def next_rest(terms: Terms, last: Rest, eta: float) -> Rest | None:
     else:
         slopes = moved
     found = Rest(eta, x, slopes)
-    return found if found.growth <= found.resolution(terms) else None
+    growth, resolution = found.growth, found.resolution(terms)
+    # Along a level valley the search may end anywhere, and that changes no rate.
+    on_the_branch = growth >= -resolution or _nearly_possible(terms, x)
+    return found if growth <= resolution and on_the_branch else None
 
 
 def follow(terms: Terms, first: Rest, top: float) -> list[Rest]:

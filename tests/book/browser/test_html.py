@@ -9,9 +9,9 @@ from playwright.sync_api import expect
 
 from tests.book.chapters import CHAPTERS, PAGES, sources
 
-TECHNICAL = [
-    page for page in PAGES if not re.search("reference|summary|own-experiment|extend", page)
-]
+ILLUSTRATED = [page for page in PAGES if not re.search("reference|summary", page)]
+# In the guides a reader edits the code, so they have no sliders.
+WITH_SLIDERS = [page for page in ILLUSTRATED if not re.search("/own-|extend", page)]
 LAYOUT = Path(__file__).with_name("layout.js").read_text()
 DESK = Path(__file__).with_name("desk.js").read_text()
 PHONE = {"width": 390, "height": 700}
@@ -46,9 +46,10 @@ def test_a_page_is_whole_fits_a_phone_and_has_working_figures(tab, site, html, n
     """Typesetting a page takes seconds, so one visit serves every check."""
     page = visit(tab, site, name, viewport=PHONE)
     check_it_is_whole_and_fits_a_phone_and_a_desk(page, site, html, name)
-    if name in TECHNICAL:
+    if name in ILLUSTRATED:
         for theme in "dark", "light":
             check_figures_have_captions_and_descriptions_and_contrast(page, theme)
+    if name in WITH_SLIDERS:
         check_each_slider_moves_its_own_figure_and_value_from_the_keyboard(page)
 
 
@@ -124,7 +125,7 @@ def check_each_slider_moves_its_own_figure_and_value_from_the_keyboard(page):
     assert page.url == address and page.faults == []
 
 
-@pytest.mark.parametrize("name", TECHNICAL)
+@pytest.mark.parametrize("name", WITH_SLIDERS)
 def test_no_frame_of_an_explorer_has_a_garbled_number_in_its_readout(html, name):
     page = (html / f"{name}.html").read_text()
     assert (

@@ -17,7 +17,7 @@ VERSION_0_4, TURNS = "a4514e1", 5
 
 
 def kernel(K, M, runs=1, **bands):
-    steps = 1e5 if runs > 1 else 2e7 // (K * (K + M) + 20)
+    steps = 2e7 // (K * (K + M) + 20)
     options = {"eta": 0.6 / K, "runs": runs, "executor": ThreadPoolExecutor(1)}
     return training(steps, 1e4, committee.Model(K, M, **bands), **options), steps * runs
 

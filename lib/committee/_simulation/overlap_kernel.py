@@ -101,13 +101,15 @@ def _narrow(J: Array, first: int, end: int, R: Array) -> None:
 
 @vectorised
 def learn(
-    rng: Generator, rule: Rule, J: Array, v: Array, done: int, rates: Array, rates_v: Array
+    rng: Generator, rule: Rule, rows: Array, v: Array, done: int, rates: Array, rates_v: Array
 ) -> None:
-    """Take one step for each of `rates`, after `done` others. J has a row for each student.
+    """Take one step for each of `rates`, after `done` others. `rows` holds J, and is changed.
 
     The blocks follow the count of steps, so where a call ends changes nothing.
     """
     student, teacher, B, correlated, w, noise, per_step, shrink, sizes, variances, twins = rule
+    # numba aligns its own arrays for vector instructions, which a wide network needs.
+    J = rows.copy()
     (K, d), M, bands = J.shape, len(w), len(B)
     width = d // bands
     c = width - M - K
@@ -164,3 +166,6 @@ def learn(
             for a in range(used):
                 J[i, a] = shrink * J[i, a] + amount * push[a]
         k = k + 1 if k + 1 < c else 0
+    for i in range(K):
+        for a in range(d):
+            rows[i, a] = J[i, a]

@@ -46,6 +46,11 @@ def gain(model: Model, bands: Array, v: Array, *, steepest: bool = False) -> flo
     return float(squares.max() * (v @ v))
 
 
+def loudest_gain(model: Model, bands: Array, v: Array) -> float:
+    """Return how fast a miss is corrected in the band of the largest variance, at a rate of 1."""
+    return gain(model, bands, v) * float(input_bands(model).variances.max())
+
+
 def _variances(model: Model) -> tuple[float, float, float]:
     """Return the inputs' largest variance, their mean variance and its mean square."""
     if model.input_eigenvalues is None:

@@ -25,7 +25,7 @@ from lib.committee._schedule import PiecewiseLinear, Rate, piecewise_linear
 from lib.committee._schedule.reader import RateReader
 from lib.committee._start import start_time
 from lib.committee._state import State
-from lib.committee._step_size import check_steps, gain, small_step_limits
+from lib.committee._step_size import check_steps, loudest_gain, small_step_limits
 
 MAX_KNOTS, MAX_VARIABLES = 200, 500
 _MOST_TRIALS = 600
@@ -66,7 +66,7 @@ class _Search:
         model, (bands, v) = flow.equations.model, flow.unpack(flow.start)
         self.floor = _RESOLVED * loudness(model, v)
         self.diverged = math.log(self.floor) + 50
-        self.natural = 1 / (gain(model, bands, v) * flow.equations.inputs.variances.max() or 1.0)
+        self.natural = 1 / (loudest_gain(model, bands, v) or 1.0)
         self.most = small_step_limits(model, bands, v)[0]
         self.trials: list[tuple[float, float, Array, Array]] = []
 

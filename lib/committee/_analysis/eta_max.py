@@ -17,7 +17,7 @@ from lib.committee._pairing import split, unpack
 from lib.committee._scale import loudness
 from lib.committee._schedule import MAX_RATE
 from lib.committee._state import State
-from lib.committee._step_size import BY_NAME, gain, small_step_limits
+from lib.committee._step_size import BY_NAME, loudest_gain, small_step_limits
 
 _UNCONFIRMED = (
     "the equations of motion do not confirm a largest rate at this state. It may lie in a valley "
@@ -74,7 +74,7 @@ def _of_a_perfect_student(terms: Terms, best: State, v: Array) -> float | None:
     size, bands = max(1e-7, 100 * equations.averages.tolerance), np.tile(equations.inputs.T, 2)
     start = disturbed(equations, bands, size)
     below, above = _either_side(terms, largest)
-    quickest = 1 / (largest * gain(model, bands, v) * equations.inputs.variances.max())
+    quickest = 1 / (largest * loudest_gain(model, bands, v))
     # The mode that decides is slower by the margin, and the quietest band may hold it up too.
     slowest = quickest * 10 * equations.inputs.variances.max() / equations.inputs.variances.min()
     probe, grown = Probe(equations, start, v, quickest, slowest, error), 10 * error(start)

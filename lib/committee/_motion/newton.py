@@ -10,7 +10,7 @@ import numpy as np
 
 from lib._core.checks import Array
 from lib.committee._motion.flow import Flow
-from lib.committee._step_size import gain
+from lib.committee._step_size import loudest_gain
 
 # Takes the time and y, and writes dy/dα into its third argument. The last says: with the kicks.
 Motion = Callable[[float, Array, Array, bool], None]
@@ -48,8 +48,7 @@ def _drift_products(motion: Motion, units: Array) -> dict[str, Any]:
 
 def _heat(flow: Flow, y: Array, eta: float) -> float:
     """Return η Σ v²⟨g′²⟩/2: roughly, the part of the drift's gain that the kicks undo."""
-    model, loudest = flow.equations.model, flow.equations.inputs.variances.max()
-    return eta * gain(model, *flow.unpack(y)) * loudest / 2
+    return eta * loudest_gain(flow.equations.model, *flow.unpack(y)) / 2
 
 
 def newton_options(

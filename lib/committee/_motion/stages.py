@@ -12,7 +12,7 @@ from lib.committee._motion.flow import Flow
 from lib.committee._motion.newton import newton_options
 from lib.committee._motion.tolerance import resolving, stage_limits
 from lib.committee._schedule.reader import RateReader
-from lib.committee._step_size import gain
+from lib.committee._step_size import loudest_gain
 
 _MOST_CALLS = 300_000
 STALLED = (
@@ -96,8 +96,8 @@ class Stages:
 
     def _speed(self, y: Array, eta: float, eta_v: float) -> float:
         """Return roughly how fast the quickest overlaps relax."""
-        model, loudest = self.flow.equations.model, self.flow.equations.inputs.variances.max()
-        first_layer = eta * gain(model, *self.flow.unpack(y)) * loudest
+        model = self.flow.equations.model
+        first_layer = eta * loudest_gain(model, *self.flow.unpack(y))
         return float(first_layer + eta_v * self.flow.unit + model.weight_decay)
 
     def _ends(self) -> list[float]:
